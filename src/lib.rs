@@ -1,0 +1,1 @@
+//! A runner for lit-style tests, with the shell and FileCheck built in.

@@ -1,0 +1,3 @@
+//! The `litrun` command.
+
+fn main() {}
