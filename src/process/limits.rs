@@ -1,0 +1,36 @@
+//! The file-creation mask and resource limits that a child starts with.
+
+use std::io;
+
+use rustix::fs::{Mode, RawMode};
+use rustix::process::{Rlimit, getrlimit, setrlimit, umask};
+
+pub(crate) use rustix::process::Resource;
+
+/// Changes to what a child would inherit from litrun.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Limits {
+    pub umask: Option<RawMode>,
+    /// Applied in order, to the soft and hard limit alike. `None` is unlimited.
+    pub resources: Vec<(Resource, Option<u64>)>,
+}
+
+impl Limits {
+    pub(super) fn are_inherited(&self) -> bool {
+        self.umask.is_none() && self.resources.is_empty()
+    }
+
+    /// Applies the limits to the calling process, with system calls alone.
+    pub(super) fn apply(&self) -> io::Result<()> {
+        if let Some(mask) = self.umask {
+            umask(Mode::from_bits_truncate(mask));
+        }
+        for &(resource, value) in &self.resources {
+            // An unprivileged process cannot raise its hard limit, so "unlimited" stops there.
+            let value = value.or(getrlimit(resource).maximum);
+            let limit = Rlimit { current: value, maximum: value };
+            setrlimit(resource, limit)?;
+        }
+        Ok(())
+    }
+}
