@@ -1,0 +1,1 @@
+"""Code shared by the developer scripts. Standard library only."""

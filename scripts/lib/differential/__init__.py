@@ -1,0 +1,1 @@
+"""The parts of scripts/differential: making cases, running them and shrinking disagreements."""
