@@ -94,7 +94,11 @@ impl Child {
         }
         let process = spawn_when_not_busy(&mut command)?;
         let pid = Pid::from_child(&process);
-        Ok(Self { exit_fd: exit_fd(pid), group: Group::led_by(pid), process })
+        Ok(Self {
+            exit_fd: exit_fd(pid),
+            group: Group::led_by(pid),
+            process,
+        })
     }
 }
 

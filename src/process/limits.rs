@@ -28,7 +28,10 @@ impl Limits {
         for &(resource, value) in &self.resources {
             // An unprivileged process cannot raise its hard limit, so "unlimited" stops there.
             let value = value.or(getrlimit(resource).maximum);
-            let limit = Rlimit { current: value, maximum: value };
+            let limit = Rlimit {
+                current: value,
+                maximum: value,
+            };
             setrlimit(resource, limit)?;
         }
         Ok(())

@@ -4,6 +4,7 @@
 mod child;
 mod group;
 mod limits;
+mod loader;
 pub(crate) mod signals;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use std::path::Path;
 pub(crate) use child::{Child, Status};
 pub(crate) use group::{Group, adopt_orphans, end_orphans};
 pub(crate) use limits::{Limits, Resource};
+pub(crate) use loader::loaded_files;
 
 /// A child's whole environment.
 pub(crate) type Environment = BTreeMap<OsString, OsString>;
@@ -30,6 +32,14 @@ pub(crate) struct Spec<'a> {
     pub stdin: BorrowedFd<'a>,
     pub stdout: BorrowedFd<'a>,
     pub stderr: BorrowedFd<'a>,
+    pub start: Start,
+}
+
+/// Whether a child may come from a fork server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Start {
+    Spawn,
+    ForkIfPossible,
 }
 
 /// Starts the children of one run, from any thread.
@@ -37,6 +47,16 @@ pub(crate) struct Spec<'a> {
 pub(crate) struct Launcher {}
 
 impl Launcher {
+    /// A launcher that honours [`Start::ForkIfPossible`]. Dropping it ends its servers.
+    pub fn with_fork_server() -> Self {
+        Self::default()
+    }
+
+    /// One line for each tool that was to be forked: how its calls started, and why.
+    pub fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Starts a child as the leader of a new process group.
     pub fn launch(&self, spec: &Spec) -> io::Result<Child> {
         Child::spawn(spec)

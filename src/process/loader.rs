@@ -1,0 +1,99 @@
+//! What the kernel and the dynamic loader make of an executable.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use bstr::ByteSlice;
+use elf::ElfStream;
+use elf::endian::AnyEndian;
+
+use super::Environment;
+
+/// The executable and every shared library that is loaded with it under `env`. `None` for a script
+/// and whenever the list cannot be known. Libraries that the program opens itself are not included.
+pub(crate) fn loaded_files(program: &Path, env: &Environment) -> io::Result<Option<Vec<PathBuf>>> {
+    let loader = match Linkage::of(program)? {
+        Linkage::NotElf => return Ok(None),
+        Linkage::Static => return Ok(Some(vec![program.to_owned()])),
+        Linkage::Dynamic { loader } => loader,
+    };
+    // Only the loaders of glibc and musl are known to take `--list` and not run the program.
+    if !cfg!(target_os = "linux") || searches_working_directory(env) {
+        return Ok(None);
+    }
+    let listing = Command::new(loader)
+        .arg("--list")
+        // `$ORIGIN` is the directory of the file itself, not that of a link to it.
+        .arg(program.canonicalize()?)
+        .env_clear()
+        .envs(env)
+        .stdin(Stdio::null())
+        .output();
+    Ok(listing
+        .ok()
+        .filter(|listing| listing.status.success() && listing.stderr.is_empty())
+        .and_then(|listing| parse_listing(&listing.stdout))
+        .map(|libraries| [vec![program.to_owned()], libraries].concat()))
+}
+
+/// How an executable comes by its libraries.
+pub(super) enum Linkage {
+    /// A script, or a format that is not read here.
+    NotElf,
+    Static,
+    Dynamic {
+        loader: PathBuf,
+    },
+}
+
+impl Linkage {
+    pub fn of(program: &Path) -> io::Result<Self> {
+        let file = File::open(program)?;
+        let Ok(elf) = ElfStream::<AnyEndian, _>::open_stream(&file) else {
+            return Ok(Self::NotElf);
+        };
+        let Some(segment) = elf
+            .segments()
+            .iter()
+            .find(|s| s.p_type == elf::abi::PT_INTERP)
+        else {
+            return Ok(Self::Static);
+        };
+        let mut name = vec![0; segment.p_filesz.min(libc::PATH_MAX as u64) as usize];
+        file.read_exact_at(&mut name, segment.p_offset)?;
+        Ok(Self::Dynamic {
+            loader: OsStr::from_bytes(name.trim_end_with(|c| c == '\0')).into(),
+        })
+    }
+}
+
+/// Whether the libraries that are found depend on the directory in which a program starts.
+pub(super) fn searches_working_directory(env: &Environment) -> bool {
+    env.get(OsStr::new("LD_LIBRARY_PATH")).is_some_and(|list| {
+        let mut directories = list.as_bytes().split(|byte| b":;".contains(byte));
+        !list.is_empty() && directories.any(|directory| !directory.starts_with(b"/"))
+    })
+}
+
+/// Reads lines of the forms `NAME => PATH (ADDRESS)` and `PATH (ADDRESS)`.
+fn parse_listing(listing: &[u8]) -> Option<Vec<PathBuf>> {
+    let mut libraries = Vec::new();
+    for line in listing.lines() {
+        let (entry, _address) = line.trim_start().rsplit_once_str(" (0x")?;
+        let path = entry
+            .split_once_str(" => ")
+            .map_or(entry, |(_name, path)| path);
+        if path.starts_with(b"/") {
+            libraries.push(OsStr::from_bytes(path).into());
+        } else if !path.starts_with(b"linux-") {
+            // Only the kernel's own `linux-vdso` or `linux-gate` has no file.
+            return None;
+        }
+    }
+    Some(libraries)
+}
