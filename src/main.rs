@@ -1,3 +1,5 @@
 //! The `litrun` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    litrun::main()
+}

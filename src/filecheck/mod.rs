@@ -1,0 +1,223 @@
+//! FileCheck as a command: its options, its files and its diagnostics, around the matcher.
+//!
+//! The runner's shell calls [`run`] on its worker threads, so only [`main`] touches the process's
+//! directory, environment or standard streams.
+
+mod annotation;
+mod args;
+mod dump;
+mod files;
+mod finished;
+mod help;
+mod mismatch;
+mod printer;
+mod report;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use args::{Args, Dump, Query};
+use files::{Files, Stdin, describe};
+pub(crate) use finished::Finished;
+use finished::{Checked, Ending, FAILED, UNUSABLE};
+pub(crate) use mismatch::Mismatch;
+use printer::Coloring;
+
+use crate::matcher::CheckFile;
+
+/// The largest file that the standalone command reads.
+const STANDALONE_SIZE_LIMIT: u64 = 1 << 31;
+
+/// One use of FileCheck inside this process.
+pub(crate) struct Call<'a> {
+    /// Without the program's name.
+    pub args: &'a [OsString],
+    /// Where relative paths resolve. Messages keep the spelling given.
+    pub cwd: &'a Path,
+    /// `FILECHECK_OPTS`.
+    pub env_options: Option<&'a OsStr>,
+    /// What `-` and `/dev/stdin` stand for.
+    pub stdin: Vec<u8>,
+    /// A larger file is refused.
+    pub size_limit: u64,
+    /// Polled now and then. Once it is true the call gives up and fails.
+    pub cancelled: &'a dyn Fn() -> bool,
+}
+
+/// What a FileCheck command line names.
+pub(crate) struct Summary {
+    pub prefixes: Vec<String>,
+    pub check_file: Option<PathBuf>,
+    /// `None` for stdin.
+    pub input_file: Option<PathBuf>,
+}
+
+/// The standalone command. `args` excludes the program's name.
+pub(crate) fn main(args: &[OsString]) -> u8 {
+    let files = Files {
+        cwd: Path::new(""),
+        stdin: Stdin::Inherited,
+        size_limit: STANDALONE_SIZE_LIMIT,
+    };
+    let finished = execute(
+        args,
+        std::env::var_os("FILECHECK_OPTS").as_deref(),
+        files,
+        &|| false,
+    );
+    let has_color =
+        io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+    let mut stderr = Vec::new();
+    finished.render(
+        &mut stderr,
+        if has_color {
+            Coloring::Colored
+        } else {
+            Coloring::Plain
+        },
+    );
+    // A reader that has gone away changes nothing about the verdict.
+    let _ = io::stdout().write_all(finished.stdout());
+    let _ = io::stderr().write_all(&stderr);
+    finished.exit_code()
+}
+
+pub(crate) fn run(call: Call) -> Finished {
+    let files = Files {
+        cwd: call.cwd,
+        stdin: Stdin::Given(call.stdin),
+        size_limit: call.size_limit,
+    };
+    execute(call.args, call.env_options, files, call.cancelled)
+}
+
+/// Reads a command line without any I/O, passing over what it does not understand.
+pub(crate) fn summarize(args: &[OsString]) -> Summary {
+    let args = Args::parse(args);
+    let prefixes = args
+        .options
+        .check_prefixes()
+        .into_iter()
+        .map(str::to_owned)
+        .collect();
+    Summary {
+        prefixes,
+        check_file: args.check_file,
+        input_file: args.input_file,
+    }
+}
+
+fn execute(
+    words: &[OsString],
+    env_options: Option<&OsStr>,
+    mut files: Files,
+    cancelled: &dyn Fn() -> bool,
+) -> Finished {
+    let (args, ending) = match files.command_line(env_options, words) {
+        Ok(expanded) => {
+            let args = Args::parse(&expanded);
+            let (Ok(ending) | Err(ending)) = check(&args, words, &mut files, cancelled);
+            (args, ending)
+        }
+        Err(message) => (Args::default(), refusal(FAILED, [message])),
+    };
+    Finished {
+        check_path: files
+            .cwd
+            .join(args.check_file.as_deref().unwrap_or(Path::new("-"))),
+        check_name: display_name(args.check_file.as_deref()),
+        input_name: display_name(args.input_file.as_deref()),
+        args,
+        ending,
+    }
+}
+
+fn check(
+    args: &Args,
+    words: &[OsString],
+    files: &mut Files,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Ending, Ending> {
+    let check_path = accept(args)?;
+    let mut read = |role: &str, path: &Path| {
+        let unreadable = |error| {
+            format!(
+                "Could not open {role} file '{}': {}",
+                path.display(),
+                describe(&error)
+            )
+        };
+        files
+            .read(path)
+            .map_err(|error| refusal(UNUSABLE, [unreadable(error)]))
+    };
+    let file = CheckFile::parse(read("check", check_path)?, &args.options)
+        .map_err(Ending::BadCheckFile)?;
+    let input = read(
+        "input",
+        args.input_file.as_deref().unwrap_or(Path::new("-")),
+    )?;
+    if input.is_empty() && !args.allow_empty {
+        let complaint = format!(
+            "FileCheck error: '{}' is empty.",
+            display_name(args.input_file.as_deref())
+        );
+        let command = format!(
+            "FileCheck command line:  FileCheck {}",
+            words.join(OsStr::new(" ")).display()
+        );
+        return Err(refusal(UNUSABLE, [complaint, command]));
+    }
+    let verdict = file.check_with(input, args.detail(), cancelled);
+    if verdict.was_cancelled {
+        return Err(refusal(
+            FAILED,
+            ["FileCheck: stopped before the check was complete".to_owned()],
+        ));
+    }
+    Ok(Ending::Checked(Box::new(Checked::new(file, verdict))))
+}
+
+/// The check file, unless the command line alone decides how the call ends.
+fn accept(args: &Args) -> Result<&Path, Ending> {
+    match args.query {
+        Some(Query::Help) => return Err(Ending::Answered(help::USAGE)),
+        Some(Query::Version) => return Err(Ending::Answered(help::VERSION)),
+        None => {}
+    }
+    if !args.usage_errors.is_empty() {
+        return Err(refusal(
+            FAILED,
+            args.usage_errors
+                .iter()
+                .map(|error| format!("FileCheck: {error}")),
+        ));
+    }
+    if args.dump() == Dump::Help {
+        return Err(Ending::Answered(help::DUMP));
+    }
+    let path = args
+        .check_file
+        .as_deref()
+        .ok_or_else(|| refusal(UNUSABLE, ["<check-file> not specified".to_owned()]))?;
+    if !args.definition_errors.is_empty() {
+        return Err(refusal(UNUSABLE, args.definition_errors.iter().cloned()));
+    }
+    args.options
+        .validate_prefixes()
+        .map_err(|message| refusal(UNUSABLE, [format!("error: {message}")]))?;
+    Ok(path)
+}
+
+fn refusal(code: u8, lines: impl IntoIterator<Item = String>) -> Ending {
+    Ending::Refused {
+        code,
+        message: lines.into_iter().map(|line| line + "\n").collect(),
+    }
+}
+
+fn display_name(path: Option<&Path>) -> String {
+    path.filter(|path| *path != Path::new("-"))
+        .map_or("<stdin>".into(), |path| path.display().to_string())
+}

@@ -1,0 +1,347 @@
+//! Reads a check file, with the patterns of the command line, into a list of directives.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::cursor::Cursor;
+use super::defines;
+use super::options::Options;
+use super::pattern::{Pattern, PatternParser, Piece, find_block};
+use super::regex::Case;
+use super::scan::{Kind, Malformed, Scanner, Sighting, Syntax};
+use super::source::{Origin, ParseError, Problem, ProblemClass, Sources};
+use super::text::canonicalize;
+use super::variables::{Symbols, Values};
+
+/// A parsed check file, ready to [`check`](Self::check) any number of inputs.
+#[derive(Debug)]
+pub struct CheckFile {
+    pub(crate) sources: Sources,
+    /// The implicit NOTs, then the file's directives in order.
+    pub(crate) directives: Vec<Directive>,
+    /// Faults in `--implicit-check-not` patterns, which FileCheck prints and then tolerates.
+    pub(crate) tolerated: Vec<Problem>,
+    pub(super) options: Options,
+    pub(super) initial_values: Values,
+}
+
+#[derive(Debug)]
+pub(crate) struct Directive {
+    pub kind: Kind,
+    pub syntax: Syntax,
+    /// Where the prefix is written; `None` for an implicit NOT and for the end of the input.
+    pub prefix: Option<Range<usize>>,
+    /// 1-based; `None` when it is not written in the check file.
+    pub line: Option<usize>,
+    /// Where the pattern is written.
+    pub text: Range<usize>,
+    pub pattern: Pattern,
+}
+
+impl CheckFile {
+    /// Parses the bytes of a check file.
+    pub fn parse(text: impl Into<Vec<u8>>, options: &Options) -> Result<Self, ParseError> {
+        let mut sources = Sources::new(canonicalize(text.into(), options));
+        let file = 0..sources.text().len();
+        let definitions = defines::list(&options.definitions, &mut sources);
+        let implicit_nots: Vec<_> = (options.implicit_nots.iter().zip(1..))
+            .map(|(pattern, number)| {
+                const LEAD: &[u8] = b"-implicit-check-not='";
+                let start = sources
+                    .add(Origin::ImplicitNot(number), &[LEAD, pattern, b"'"].concat())
+                    + LEAD.len();
+                start..start + pattern.len()
+            })
+            .collect();
+
+        let mut reader = Reader {
+            source: sources.text(),
+            options,
+            directives: Vec::new(),
+            tolerated: Vec::new(),
+        };
+        let outcome = reader.read(file, &definitions, &implicit_nots);
+        let Reader {
+            directives,
+            mut tolerated,
+            ..
+        } = reader;
+        match outcome {
+            Ok(initial_values) => Ok(Self {
+                sources,
+                directives,
+                tolerated,
+                options: options.clone(),
+                initial_values,
+            }),
+            Err(problems) => {
+                tolerated.extend(problems);
+                Err(ParseError {
+                    sources,
+                    problems: tolerated,
+                })
+            }
+        }
+    }
+
+    /// The directive's prefix, unless it is implicit.
+    pub(crate) fn prefix_of(&self, directive: &Directive) -> Option<String> {
+        directive
+            .prefix
+            .clone()
+            .map(|span| self.sources.text()[span].to_str_lossy().into_owned())
+    }
+
+    /// What messages call the directive, such as `CHECK-NEXT`.
+    pub(crate) fn name_of(&self, directive: &Directive) -> String {
+        if directive.kind == Kind::End {
+            return "implicit EOF".into();
+        }
+        let prefix = self
+            .prefix_of(directive)
+            .unwrap_or_else(|| "IMPLICIT-CHECK".into());
+        let modifier = if directive.syntax == Syntax::Literal {
+            "{LITERAL}"
+        } else {
+            ""
+        };
+        format!("{prefix}{}{modifier}", directive.kind.suffix())
+    }
+
+    pub(super) fn case(&self) -> Case {
+        case_of(&self.options)
+    }
+}
+
+fn case_of(options: &Options) -> Case {
+    if options.ignore_case {
+        Case::Ignored
+    } else {
+        Case::Exact
+    }
+}
+
+struct Reader<'a> {
+    source: &'a [u8],
+    options: &'a Options,
+    directives: Vec<Directive>,
+    tolerated: Vec<Problem>,
+}
+
+impl Reader<'_> {
+    fn read(
+        &mut self,
+        file: Range<usize>,
+        definitions: &[Range<usize>],
+        implicit_nots: &[Range<usize>],
+    ) -> Result<Values, Vec<Problem>> {
+        let text = &self.source[file];
+        self.options
+            .validate_prefixes()
+            .map_err(|message| vec![Problem::unplaced(message)])?;
+        if is_utf16(text) {
+            return Err(vec![Problem::unplaced(
+                "the check file is encoded as UTF-16; save it as UTF-8",
+            )]);
+        }
+        let mut symbols = Symbols::default();
+        let values = defines::evaluate(self.source, definitions, &mut symbols)?;
+        let mut parser = PatternParser::new(self.source, case_of(self.options), symbols);
+        for span in implicit_nots {
+            self.add_implicit_not(span.clone(), &mut parser)?;
+        }
+
+        let prefixes = self.options.check_prefixes();
+        let mut used = vec![false; prefixes.len()];
+        let mut has_anchor = false;
+        let mut scanner = Scanner::new(text, &prefixes, &self.options.comment_prefixes());
+        for sighting in &mut scanner {
+            used[sighting.prefix] = true;
+            let prefix = prefixes[sighting.prefix];
+            let directive = self.directive(&sighting, prefix, &mut parser)?;
+            if matches!(directive.kind, Kind::Next | Kind::Same | Kind::Empty) && !has_anchor {
+                let message = format!(
+                    "found '{prefix}{}' without previous '{prefix}: line",
+                    directive.kind.suffix()
+                );
+                return Err(vec![Problem::new(sighting.start, message)]);
+            }
+            has_anchor |= !matches!(directive.kind, Kind::Dag | Kind::Not);
+            self.directives.push(directive);
+        }
+        self.require_prefixes(&prefixes, &used)
+            .map_err(|problem| vec![problem])?;
+
+        let is_open = self
+            .directives
+            .last()
+            .is_some_and(|last| matches!(last.kind, Kind::Dag | Kind::Not));
+        if is_open || !implicit_nots.is_empty() {
+            let text = scanner.position()..scanner.position();
+            let pattern = Pattern::EndOfInput;
+            self.directives.push(Directive {
+                kind: Kind::End,
+                syntax: Syntax::Blocks,
+                prefix: None,
+                line: None,
+                text,
+                pattern,
+            });
+        }
+        Ok(values)
+    }
+
+    /// Of a faulty pattern, FileCheck goes on to exclude the part before the fault.
+    fn add_implicit_not(
+        &mut self,
+        span: Range<usize>,
+        parser: &mut PatternParser,
+    ) -> Result<(), Vec<Problem>> {
+        let text = self.without_trailing_blanks(span);
+        let mut pieces = Vec::new();
+        if text.is_empty() {
+            self.tolerated.push(Problem::new(
+                text.start,
+                "found empty check string with prefix 'IMPLICIT-CHECK:'",
+            ));
+        } else if let Err(problems) = parser.parse(text.clone(), None, &mut pieces) {
+            if problems
+                .iter()
+                .any(|problem| problem.class == ProblemClass::SurplusBracket)
+            {
+                return Err(problems);
+            }
+            self.tolerated.extend(problems);
+        }
+        let is_plain = !text.is_empty() && find_block(&self.source[text.clone()]).is_none();
+        let pattern = if is_plain {
+            Pattern::Text
+        } else {
+            Pattern::Pieces(pieces)
+        };
+        self.directives.push(Directive {
+            kind: Kind::Not,
+            syntax: Syntax::Blocks,
+            prefix: None,
+            line: None,
+            text,
+            pattern,
+        });
+        Ok(())
+    }
+
+    fn directive(
+        &self,
+        sighting: &Sighting,
+        prefix: &str,
+        parser: &mut PatternParser,
+    ) -> Result<Directive, Vec<Problem>> {
+        let fail = |at, message: String| Err(vec![Problem::new(at, message)]);
+        let mut body = Cursor::new(self.source, sighting.body.clone());
+        let (kind, syntax) = match sighting.form {
+            Ok(form) => form,
+            Err(Malformed::Misspelled) => {
+                return fail(
+                    sighting.start,
+                    format!(
+                        "misspelled directive '{}'",
+                        self.source[sighting.start..body.at].as_bstr()
+                    ),
+                );
+            }
+            Err(Malformed::NotCombination) => {
+                return fail(
+                    body.at,
+                    format!("unsupported -NOT combo on prefix '{prefix}'"),
+                );
+            }
+            Err(Malformed::Count) => {
+                return fail(
+                    body.at,
+                    format!("invalid count in -COUNT specification on prefix '{prefix}'"),
+                );
+            }
+        };
+        if !self.options.keeps_outer_blanks() {
+            body.skip_blanks();
+        }
+        let text = self.without_trailing_blanks(body.span());
+        let line = Some(sighting.line);
+        let is_anchored = self.options.match_full_lines && kind != Kind::Not;
+        let pattern = match (kind, text.is_empty()) {
+            (Kind::Empty, true) => Pattern::EmptyLine,
+            (Kind::Empty, false) => {
+                return fail(
+                    text.start,
+                    format!("found non-empty check string for empty check with prefix '{prefix}:'"),
+                );
+            }
+            (_, true) => {
+                return fail(
+                    text.start,
+                    format!("found empty check string with prefix '{prefix}:'"),
+                );
+            }
+            _ if syntax == Syntax::Literal
+                || (!is_anchored && find_block(body.rest()).is_none()) =>
+            {
+                Pattern::Text
+            }
+            _ => {
+                let mut pieces = Vec::from_iter(is_anchored.then_some(Piece::LineStart));
+                parser.parse(text.clone(), line, &mut pieces)?;
+                pieces.extend(is_anchored.then_some(Piece::LineEnd));
+                Pattern::Pieces(pieces)
+            }
+        };
+        let has_variable =
+            |piece: &Piece| piece.is_substituted() || matches!(piece, Piece::Definition { .. });
+        if kind == Kind::Label && pattern.pieces().iter().any(has_variable) {
+            return fail(
+                sighting.start,
+                format!("found '{prefix}-LABEL:' with variable definition or use"),
+            );
+        }
+        Ok(Directive {
+            kind,
+            syntax,
+            prefix: Some(sighting.start..sighting.start + prefix.len()),
+            line,
+            text,
+            pattern,
+        })
+    }
+
+    fn without_trailing_blanks(&self, span: Range<usize>) -> Range<usize> {
+        let mut cursor = Cursor::new(self.source, span);
+        if !self.options.keeps_outer_blanks() {
+            cursor.drop_trailing_blanks();
+        }
+        cursor.span()
+    }
+
+    fn require_prefixes(&self, prefixes: &[&str], used: &[bool]) -> Result<(), Problem> {
+        let mut unused: Vec<&str> = prefixes
+            .iter()
+            .zip(used)
+            .filter(|(_, used)| !**used)
+            .map(|(prefix, _)| *prefix)
+            .collect();
+        let is_excused = (self.options.allow_unused_prefixes && unused.len() < prefixes.len())
+            || (self.options.check_prefixes.is_empty() && !self.options.implicit_nots.is_empty());
+        if unused.is_empty() || is_excused {
+            return Ok(());
+        }
+        unused.sort_unstable();
+        let plural = if unused.len() > 1 { "es" } else { "" };
+        Err(Problem::unplaced(format!(
+            "no check strings found with prefix{plural} '{}:'",
+            unused.join(":', '")
+        )))
+    }
+}
+
+fn is_utf16(text: &[u8]) -> bool {
+    matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+}

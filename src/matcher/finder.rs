@@ -1,0 +1,259 @@
+//! Looks for one directive's pattern in a range of the input, reading and setting variables.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::check_file::{CheckFile, Directive};
+use super::expression::unrepresentable;
+use super::haystack::Haystack;
+use super::pattern::{Block, NumberValue, Pattern, Piece};
+use super::regex::{Assertion, Case, Interruption, Program, Searcher};
+use super::source::Problem;
+use super::variables::{Value, Values, VariableId, undefined};
+use super::verdict::{Capture, Substitution};
+
+const SEARCHES_BETWEEN_POLLS: usize = 64;
+
+/// Why a pattern could not be looked for.
+pub(super) enum FindError {
+    Invalid(Vec<Problem>),
+    Cancelled,
+}
+
+pub(super) struct Finder<'a> {
+    file: &'a CheckFile,
+    haystack: Haystack<'a>,
+    values: Values,
+    program: Program,
+    searcher: Searcher,
+    cancelled: &'a dyn Fn() -> bool,
+    searches: usize,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(file: &'a CheckFile, input: &'a [u8], cancelled: &'a dyn Fn() -> bool) -> Self {
+        Self {
+            file,
+            haystack: Haystack::new(input, file.case()),
+            values: file.initial_values.clone(),
+            program: Program::default(),
+            searcher: Searcher::default(),
+            cancelled,
+            searches: 0,
+        }
+    }
+
+    /// The first match in `range`. It defines the pattern's variables.
+    pub fn find(
+        &mut self,
+        directive: &Directive,
+        range: Range<usize>,
+    ) -> Result<Option<Range<usize>>, FindError> {
+        self.searches += 1;
+        if self.searches % SEARCHES_BETWEEN_POLLS == 0 && (self.cancelled)() {
+            return Err(FindError::Cancelled);
+        }
+        let text = &self.file.sources.text()[directive.text.clone()];
+        Ok(match &directive.pattern {
+            Pattern::Text if self.file.case() == Case::Ignored => {
+                self.haystack.find(&text.to_ascii_lowercase(), range)
+            }
+            Pattern::Text => self.haystack.find(text, range),
+            Pattern::EndOfInput => Some(range.end..range.end),
+            Pattern::EmptyLine => {
+                let rest = &self.haystack.text()[range.clone()];
+                let mut line_starts = memchr::memchr_iter(b'\n', rest).map(|at| at + 1);
+                let empty = line_starts.find(|&at| rest.get(at).is_none_or(|&byte| byte == b'\n'));
+                empty.map(|at| range.start + at..range.start + at)
+            }
+            Pattern::Pieces(pieces) => self.find_pieces(directive, pieces, range)?,
+        })
+    }
+
+    pub fn forget_local_variables(&mut self) {
+        self.values.forget_locals();
+    }
+
+    /// The current value of each variable or expression in the pattern that has one.
+    pub fn substitutions(&mut self, directive: &Directive) -> Vec<Substitution> {
+        self.set_line(directive);
+        let source = self.file.sources.text();
+        let substitute = |piece: &Piece| match piece {
+            Piece::Use(variable) => Some(Substitution {
+                text: variable.name.clone(),
+                value: self.values.string(variable.id)?.to_vec(),
+            }),
+            Piece::Number(number) => {
+                let NumberValue::Of(expression) = &number.value else {
+                    return None;
+                };
+                let value = expression.evaluate(
+                    &self.values,
+                    source,
+                    number.text.start,
+                    &mut Vec::new(),
+                )?;
+                Some(Substitution {
+                    text: number.text.clone(),
+                    value: number.format.write(&value)?.into_bytes(),
+                })
+            }
+            _ => None,
+        };
+        directive
+            .pattern
+            .pieces()
+            .iter()
+            .filter_map(substitute)
+            .collect()
+    }
+
+    /// What the directive's match, which must be the last one found, gave its variables.
+    pub fn captures(&self, directive: &Directive) -> Vec<Capture> {
+        let mut seen = HashSet::new();
+        let definitions = directive
+            .pattern
+            .pieces()
+            .iter()
+            .rev()
+            .filter_map(Piece::defines);
+        let mut captures: Vec<_> = definitions
+            .filter(|(variable, _)| seen.insert(variable.id))
+            .map(|(variable, group)| Capture {
+                name: variable.name.clone(),
+                found: self.searcher.group(group),
+            })
+            .collect();
+        captures.reverse();
+        captures
+    }
+
+    /// An implicit NOT has no line of its own, and sees the last one that was set.
+    fn set_line(&mut self, directive: &Directive) {
+        if let Some(line) = directive.line
+            && directive.pattern.pieces().iter().any(Piece::is_substituted)
+        {
+            self.values
+                .set(VariableId::LINE, Value::Number(line.into()));
+        }
+    }
+
+    fn find_pieces(
+        &mut self,
+        directive: &Directive,
+        pieces: &[Piece],
+        range: Range<usize>,
+    ) -> Result<Option<Range<usize>>, FindError> {
+        self.set_line(directive);
+        self.build_program(pieces).map_err(FindError::Invalid)?;
+        // A pattern that is nothing but empty values matches nowhere.
+        if self.program.is_empty() && pieces.iter().all(Piece::is_substituted) {
+            return Ok(None);
+        }
+        let found = match self
+            .searcher
+            .find(&self.program, &self.haystack, range, self.cancelled)
+        {
+            Ok(Some(found)) => found,
+            Ok(None) => return Ok(None),
+            Err(Interruption::Cancelled) => return Err(FindError::Cancelled),
+            Err(Interruption::TooComplex) => {
+                let message = "pattern is too costly to match against this input; narrow its regexes or split it up";
+                return Err(FindError::Invalid(vec![Problem::new(
+                    directive.text.start,
+                    message,
+                )]));
+            }
+        };
+        for piece in pieces {
+            let Some((variable, group)) = piece.defines() else {
+                continue;
+            };
+            let text = &self.haystack.text()[self.searcher.group(group)];
+            let value = match piece {
+                Piece::Number(number) => {
+                    Value::Number(number.format.read(text).unwrap_or_default())
+                }
+                _ => Value::String(text.to_vec()),
+            };
+            self.values.set(variable.id, value);
+        }
+        Ok(Some(found))
+    }
+
+    fn build_program(&mut self, pieces: &[Piece]) -> Result<(), Vec<Problem>> {
+        let source = self.file.sources.text();
+        let allows_indent = !self.file.options.strict_whitespace;
+        let program = &mut self.program;
+        program.reset(self.file.case());
+        if pieces
+            .iter()
+            .filter_map(block_of)
+            .any(|block| block.regex.has_back_references)
+        {
+            program.save_inner_groups();
+        }
+        let mut problems = Vec::new();
+        for piece in pieces {
+            let captured = piece.defines().map(|(_, group)| group);
+            captured.inspect(|&group| program.open_group(group));
+            match piece {
+                Piece::LineStart => {
+                    program.assert(Assertion::LineStart);
+                    allows_indent.then(|| program.spaces());
+                }
+                Piece::LineEnd => {
+                    allows_indent.then(|| program.spaces());
+                    program.assert(Assertion::LineEnd);
+                }
+                Piece::Text(span) => program.text(&source[span.clone()]),
+                Piece::Regex {
+                    block,
+                    group: Some(group),
+                } => program.grouped_regex(&block.regex, *group),
+                Piece::Regex { block, group: None }
+                | Piece::Definition {
+                    block: Some(block), ..
+                } => {
+                    program.regex(&block.regex, block.groups_before);
+                }
+                Piece::Definition { block: None, .. } => {}
+                Piece::Use(variable) => match self.values.string(variable.id) {
+                    Some(value) => program.text(value),
+                    None => problems.push(undefined(variable, source)),
+                },
+                Piece::BackReference(group) => program.back_reference(*group),
+                Piece::Number(number) => match &number.value {
+                    NumberValue::Any(block) => program.regex(&block.regex, block.groups_before),
+                    NumberValue::Of(expression) => {
+                        let value = expression.evaluate(
+                            &self.values,
+                            source,
+                            number.text.start,
+                            &mut problems,
+                        );
+                        match value.map(|value| number.format.write(&value)) {
+                            Some(Some(text)) => program.text(text.as_bytes()),
+                            Some(None) => problems.push(unrepresentable(number.text.start)),
+                            None => {}
+                        }
+                    }
+                },
+            }
+            captured.inspect(|&group| program.close_group(group));
+        }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(problems)
+        }
+    }
+}
+
+fn block_of(piece: &Piece) -> Option<&Block> {
+    match piece {
+        Piece::Regex { block, .. } => Some(block),
+        Piece::Definition { block, .. } => block.as_ref(),
+        _ => None,
+    }
+}

@@ -1,0 +1,51 @@
+//! FileCheck's matching as a library: a check file and an input go in, a verdict comes out.
+//!
+//! Directives, regexes, variables and numeric expressions behave as in FileCheck 22. Everything is
+//! bytes, and nothing here does I/O.
+//!
+//! ```
+//! use litrun::matcher::{CheckFile, Options};
+//!
+//! let checks = "; GCN: v_mov_b32 [[REG:v[0-9]+]], 1\n; GCN-NEXT: store [[REG]]\n";
+//! let file = CheckFile::parse(checks, Options::new().check_prefix("GCN"))?;
+//! assert!(file.check("v_mov_b32 v3, 1\nstore v3\n").passed());
+//!
+//! let verdict = file.check("v_mov_b32 v3, 1\nstore v4\n");
+//! let failure = &verdict.failures()[0];
+//! assert_eq!((failure.directive(), failure.line()), ("GCN-NEXT", Some(2)));
+//! assert_eq!(failure.message(), "expected string not found in input");
+//! # Ok::<(), litrun::matcher::ParseError>(())
+//! ```
+
+// Reading a check file.
+mod check_file;
+mod cursor;
+mod defines;
+mod expression;
+mod format;
+mod numeric;
+mod options;
+mod pattern;
+mod scan;
+mod source;
+mod text;
+mod variables;
+
+// Matching it.
+mod check;
+mod dag;
+mod finder;
+mod haystack;
+mod nearest;
+mod regex;
+mod verdict;
+
+pub use check_file::CheckFile;
+pub use options::Options;
+pub use source::ParseError;
+pub use verdict::{Failure, Verdict};
+
+pub(crate) use scan::Kind;
+pub(crate) use source::{Origin, Problem, ProblemClass, Sources};
+pub(crate) use text::{LineIndex, line_around};
+pub(crate) use verdict::{Attempt, Capture, Detail, Misplacement, Outcome, Substitution};

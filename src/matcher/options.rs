@@ -1,0 +1,139 @@
+//! The settings that decide how a check file is read and matched.
+
+use std::collections::HashSet;
+
+use super::scan::is_prefix_byte;
+
+/// How to read and match a check file. Each method mirrors the FileCheck flag of the same name.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(super) check_prefixes: Vec<String>,
+    pub(super) comment_prefixes: Vec<String>,
+    pub(super) implicit_nots: Vec<Vec<u8>>,
+    pub(super) definitions: Vec<Vec<u8>>,
+    pub(super) allow_unused_prefixes: bool,
+    pub(super) strict_whitespace: bool,
+    pub(super) match_full_lines: bool,
+    pub(super) ignore_case: bool,
+    pub(super) enable_var_scope: bool,
+    pub(super) allow_dag_overlap: bool,
+}
+
+impl Options {
+    /// FileCheck's defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a check prefix. The first one replaces the default, `CHECK`.
+    pub fn check_prefix(&mut self, prefix: impl Into<String>) -> &mut Self {
+        self.check_prefixes.push(prefix.into());
+        self
+    }
+
+    /// Adds a comment prefix. The first one replaces the defaults, `COM` and `RUN`.
+    pub fn comment_prefix(&mut self, prefix: impl Into<String>) -> &mut Self {
+        self.comment_prefixes.push(prefix.into());
+        self
+    }
+
+    /// Adds a pattern that must not occur between the matches of the directives.
+    pub fn implicit_check_not(&mut self, pattern: impl Into<Vec<u8>>) -> &mut Self {
+        self.implicit_nots.push(pattern.into());
+        self
+    }
+
+    /// Defines a variable as `-D` does: `NAME=VALUE` or `#[FORMAT,]NAME=EXPRESSION`.
+    pub fn define(&mut self, definition: impl Into<Vec<u8>>) -> &mut Self {
+        self.definitions.push(definition.into());
+        self
+    }
+
+    /// Accepts a check file in which some, but not all, check prefixes have no directive.
+    pub fn allow_unused_prefixes(&mut self, yes: bool) -> &mut Self {
+        self.allow_unused_prefixes = yes;
+        self
+    }
+
+    /// Compares spaces and tabs exactly, where otherwise any run of them equals any other.
+    pub fn strict_whitespace(&mut self, yes: bool) -> &mut Self {
+        self.strict_whitespace = yes;
+        self
+    }
+
+    /// Makes each positive pattern cover a whole line.
+    pub fn match_full_lines(&mut self, yes: bool) -> &mut Self {
+        self.match_full_lines = yes;
+        self
+    }
+
+    /// Ignores the case of ASCII letters.
+    pub fn ignore_case(&mut self, yes: bool) -> &mut Self {
+        self.ignore_case = yes;
+        self
+    }
+
+    /// Forgets, after each label, the variables whose names do not start with `$`.
+    pub fn enable_var_scope(&mut self, yes: bool) -> &mut Self {
+        self.enable_var_scope = yes;
+        self
+    }
+
+    /// Lets the matches of one DAG group overlap.
+    pub fn allow_deprecated_dag_overlap(&mut self, yes: bool) -> &mut Self {
+        self.allow_dag_overlap = yes;
+        self
+    }
+
+    /// The check prefixes in force.
+    pub(crate) fn check_prefixes(&self) -> Vec<&str> {
+        given_or(&self.check_prefixes, &["CHECK"])
+    }
+
+    pub(super) fn comment_prefixes(&self) -> Vec<&str> {
+        given_or(&self.comment_prefixes, &["COM", "RUN"])
+    }
+
+    /// Says what is wrong with the first prefix that is empty, badly spelled or repeated.
+    pub(crate) fn validate_prefixes(&self) -> Result<(), String> {
+        let lists = [
+            ("check", &self.check_prefixes, self.check_prefixes()),
+            ("comment", &self.comment_prefixes, self.comment_prefixes()),
+        ];
+        let defaults = lists.iter().filter(|(_, given, _)| given.is_empty());
+        let mut seen: HashSet<&str> = defaults
+            .flat_map(|(_, _, in_force)| in_force)
+            .copied()
+            .collect();
+        for (kind, given, _) in &lists {
+            for prefix in *given {
+                let rule = if prefix.is_empty() {
+                    "must not be the empty string".to_owned()
+                } else if !prefix.bytes().all(is_prefix_byte) {
+                    format!(
+                        "must start with a letter and contain only alphanumeric characters, hyphens, and underscores: '{prefix}'"
+                    )
+                } else if !seen.insert(prefix) {
+                    format!("must be unique among check and comment prefixes: '{prefix}'")
+                } else {
+                    continue;
+                };
+                return Err(format!("supplied {kind} prefix {rule}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether blanks around a pattern are part of it.
+    pub(super) fn keeps_outer_blanks(&self) -> bool {
+        self.strict_whitespace && self.match_full_lines
+    }
+}
+
+fn given_or<'a>(given: &'a [String], defaults: &[&'a str]) -> Vec<&'a str> {
+    if given.is_empty() {
+        defaults.to_vec()
+    } else {
+        given.iter().map(String::as_str).collect()
+    }
+}

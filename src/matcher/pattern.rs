@@ -1,0 +1,327 @@
+//! A directive's pattern, parsed into text, regex blocks, and definitions and uses of variables.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::cursor::{Cursor, is_blank};
+use super::expression::Expression;
+use super::format::Format;
+use super::numeric::{Dialect, NumericBlock};
+use super::regex::{Case, Regex};
+use super::source::{Problem, ProblemClass};
+use super::variables::{Symbols, Variable, VariableId, read_name};
+
+#[derive(Debug)]
+pub(crate) enum Pattern {
+    /// The directive's text, as it stands.
+    Text,
+    Pieces(Vec<Piece>),
+    /// The line break before an empty line.
+    EmptyLine,
+    EndOfInput,
+}
+
+/// Spans index the sources. Groups are numbered from 1 across the pattern, as back references count them.
+#[derive(Debug)]
+pub(crate) enum Piece {
+    /// The start of a line, under `--match-full-lines`.
+    LineStart,
+    LineEnd,
+    Text(Range<usize>),
+    /// `{{regex}}`. FileCheck makes it a group when a `|` occurs in it or after it.
+    Regex {
+        block: Block,
+        group: Option<usize>,
+    },
+    /// `[[NAME:regex]]`. An empty regex has no block.
+    Definition {
+        variable: Variable,
+        group: usize,
+        block: Option<Block>,
+    },
+    /// `[[NAME]]`, defined by an earlier directive.
+    Use(Variable),
+    /// `[[NAME]]`, defined earlier in this pattern as this group.
+    BackReference(usize),
+    Number(Box<Number>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub text: Range<usize>,
+    pub(super) regex: Arc<Regex>,
+    pub(super) groups_before: usize,
+}
+
+/// `[[#...]]` or `[[@LINE...]]`.
+#[derive(Debug)]
+pub(crate) struct Number {
+    /// What is between the brackets, without the `#`.
+    pub text: Range<usize>,
+    pub format: Format,
+    /// The variable that takes the matched number, and its group.
+    pub defines: Option<(Variable, usize)>,
+    pub value: NumberValue,
+}
+
+#[derive(Debug)]
+pub(crate) enum NumberValue {
+    /// Any number in the format.
+    Any(Block),
+    Of(Expression),
+}
+
+impl Pattern {
+    pub fn pieces(&self) -> &[Piece] {
+        match self {
+            Self::Pieces(pieces) => pieces,
+            _ => &[],
+        }
+    }
+}
+
+impl Piece {
+    /// The variable that the piece captures, and its group.
+    pub fn defines(&self) -> Option<(&Variable, usize)> {
+        match self {
+            Self::Definition {
+                variable, group, ..
+            } => Some((variable, *group)),
+            Self::Number(number) => number
+                .defines
+                .as_ref()
+                .map(|(variable, group)| (variable, *group)),
+            _ => None,
+        }
+    }
+
+    /// The variables whose earlier values the piece reads.
+    pub fn uses(&self) -> Vec<&Variable> {
+        match self {
+            Self::Use(variable) => vec![variable],
+            Self::Number(number) => match &number.value {
+                NumberValue::Of(expression) => expression.variables().collect(),
+                NumberValue::Any(_) => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether a value is filled in here before each search.
+    pub fn is_substituted(&self) -> bool {
+        match self {
+            Self::Use(_) => true,
+            Self::Number(number) => matches!(number.value, NumberValue::Of(_)),
+            _ => false,
+        }
+    }
+}
+
+/// Parses the patterns of one check file, in order.
+pub(super) struct PatternParser<'a> {
+    source: &'a [u8],
+    case: Case,
+    symbols: Symbols<'a>,
+    /// Check files repeat a few regexes many times.
+    regexes: HashMap<Cow<'a, [u8]>, Arc<Regex>>,
+    /// The groups of the current pattern so far, and those among them that define strings.
+    groups: usize,
+    defined: HashMap<VariableId, usize>,
+}
+
+impl<'a> PatternParser<'a> {
+    pub fn new(source: &'a [u8], case: Case, symbols: Symbols<'a>) -> Self {
+        Self {
+            source,
+            case,
+            symbols,
+            regexes: HashMap::new(),
+            groups: 0,
+            defined: HashMap::new(),
+        }
+    }
+
+    /// Appends the pieces of `span`; on an error, those before it. `line` is `None` on the command line.
+    pub fn parse(
+        &mut self,
+        span: Range<usize>,
+        line: Option<usize>,
+        pieces: &mut Vec<Piece>,
+    ) -> Result<(), Vec<Problem>> {
+        self.groups = 0;
+        self.defined.clear();
+        let mut cursor = Cursor::new(self.source, span);
+        let last_bar = memchr::memrchr(b'|', cursor.rest()).map(|at| cursor.at + at);
+        while !cursor.is_empty() {
+            let start = cursor.at;
+            let piece = if cursor.eat("{{") {
+                let unclosed = || {
+                    vec![Problem::new(
+                        start,
+                        "found start of regex string with no end '}}'",
+                    )]
+                };
+                let text = cursor.split_off("}}").ok_or_else(unclosed)?;
+                let group = (last_bar > Some(start)).then(|| self.next_group());
+                Piece::Regex {
+                    block: self.block(text.rest().into(), text.span())?,
+                    group,
+                }
+            } else if !cursor.sees("[[[") && cursor.eat("[[") {
+                let text = split_variable_block(&mut cursor).map_err(|problem| vec![problem])?;
+                self.variable_block(text, line)?
+            } else {
+                cursor.at += 1;
+                cursor.at += find_block(cursor.rest()).unwrap_or(cursor.rest().len());
+                Piece::Text(start..cursor.at)
+            };
+            pieces.push(piece);
+        }
+        Ok(())
+    }
+
+    fn next_group(&mut self) -> usize {
+        self.groups += 1;
+        self.groups
+    }
+
+    fn block(
+        &mut self,
+        regex_text: Cow<'a, [u8]>,
+        text: Range<usize>,
+    ) -> Result<Block, Vec<Problem>> {
+        let regex = match self.regexes.get(&regex_text) {
+            Some(known) => Arc::clone(known),
+            None => {
+                let invalid =
+                    |error| vec![Problem::new(text.start, format!("invalid regex: {error}"))];
+                let regex = Arc::new(Regex::parse(&regex_text, self.case).map_err(invalid)?);
+                self.regexes.insert(regex_text, Arc::clone(&regex));
+                regex
+            }
+        };
+        let groups_before = self.groups;
+        self.groups += regex.groups;
+        Ok(Block {
+            text,
+            regex,
+            groups_before,
+        })
+    }
+
+    fn variable_block(
+        &mut self,
+        mut text: Cursor<'a>,
+        line: Option<usize>,
+    ) -> Result<Piece, Vec<Problem>> {
+        if text.eat("#") {
+            return self.number(text, Dialect::Full, line);
+        }
+        let fail = |at, message| Err(vec![Problem::new(at, message)]);
+        let whole = text;
+        let colon = text.rest().iter().position(|&byte| byte == b':');
+        if let Some(blank) = text.rest()[..colon.unwrap_or(text.rest().len())]
+            .iter()
+            .position(|&byte| is_blank(byte))
+        {
+            return fail(text.at + blank, "unexpected whitespace");
+        }
+        let name = read_name(&mut text).map_err(|problem| vec![problem])?;
+        if colon.is_some() {
+            if name.sees("@") || !text.eat(":") {
+                return fail(name.at, "invalid name in string variable definition");
+            }
+            let variable = self
+                .symbols
+                .define_string(name)
+                .map_err(|problem| vec![problem])?;
+            let group = self.next_group();
+            self.defined.insert(variable.id, group);
+            let block = (!text.is_empty())
+                .then(|| self.block(text.rest().into(), text.span()))
+                .transpose()?;
+            return Ok(Piece::Definition {
+                variable,
+                group,
+                block,
+            });
+        }
+        if name.sees("@") {
+            return self.number(whole, Dialect::LineOffset, line);
+        }
+        if !text.is_empty() {
+            return fail(name.at, "invalid name in string variable use");
+        }
+        let id = self.symbols.get(name.rest()).id;
+        match self.defined.get(&id) {
+            None => Ok(Piece::Use(Variable {
+                name: name.span(),
+                id,
+            })),
+            Some(&group @ ..=9) => Ok(Piece::BackReference(group)),
+            Some(_) => fail(name.at, "Can't back-reference more than 9 variables"),
+        }
+    }
+
+    fn number(
+        &mut self,
+        text: Cursor<'a>,
+        dialect: Dialect,
+        line: Option<usize>,
+    ) -> Result<Piece, Vec<Problem>> {
+        let NumericBlock {
+            format,
+            defines,
+            expression,
+        } = NumericBlock::parse(text, dialect, line, &mut self.symbols)?;
+        let defines = defines.map(|variable| (variable, self.next_group()));
+        let value = match expression {
+            Some(expression) => NumberValue::Of(expression),
+            None => {
+                NumberValue::Any(self.block(format.wildcard().into_bytes().into(), text.span())?)
+            }
+        };
+        Ok(Piece::Number(Box::new(Number {
+            text: text.span(),
+            format,
+            defines,
+            value,
+        })))
+    }
+}
+
+/// Where the first `{{` or `[[` is.
+pub(super) fn find_block(text: &[u8]) -> Option<usize> {
+    memchr::memchr2_iter(b'{', b'[', text).find(|&at| text.get(at + 1) == Some(&text[at]))
+}
+
+/// Returns the text up to the `]]` that closes a variable block, and moves past that.
+fn split_variable_block<'a>(cursor: &mut Cursor<'a>) -> Result<Cursor<'a>, Problem> {
+    let mut text = *cursor;
+    let mut depth = 0usize;
+    loop {
+        text.end = cursor.at;
+        match cursor.bump() {
+            None => {
+                return Err(Problem::new(
+                    text.at - 2,
+                    "Invalid substitution block, no ]] found",
+                ));
+            }
+            Some(b'\\') => drop(cursor.bump()),
+            Some(b'[') => depth += 1,
+            Some(b']') if depth > 0 => depth -= 1,
+            Some(b']') if cursor.eat("]") => return Ok(text),
+            Some(b']') => {
+                let problem = Problem::new(text.end, "missing closing \"]\" for regex variable");
+                return Err(Problem {
+                    class: ProblemClass::SurplusBracket,
+                    ..problem
+                });
+            }
+            Some(_) => {}
+        }
+    }
+}

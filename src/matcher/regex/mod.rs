@@ -1,0 +1,14 @@
+//! FileCheck's regexes: POSIX extended, leftmost-longest, on bytes.
+//!
+//! A block is parsed once. For each search the blocks, text and variable values of a pattern are
+//! strung into a small program, which costs about as much as copying the pattern. The search jumps
+//! to a literal that every match must contain and runs the program only around it.
+
+mod bracket;
+mod program;
+mod search;
+mod syntax;
+
+pub(super) use program::Program;
+pub(super) use search::{Interruption, Searcher};
+pub(super) use syntax::{Assertion, Case, Regex};

@@ -1,0 +1,263 @@
+//! Finds the directives of given prefixes in a text, without reading their patterns.
+
+use std::ops::Range;
+
+use memchr::memmem::Finder;
+
+use super::cursor::Cursor;
+use super::text::line_end;
+
+/// What a directive asks of the input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// `P:` is one match, `P-COUNT-n:` that many in a row.
+    Plain {
+        count: u32,
+    },
+    Next,
+    Same,
+    Empty,
+    Not,
+    Dag,
+    Label,
+    /// The end of the input, which closes the DAG and NOT directives that nothing follows.
+    End,
+}
+
+impl Kind {
+    /// What follows the prefix in the directive's name.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Plain { count: 1 } | Self::End => "",
+            Self::Plain { .. } => "-COUNT",
+            Self::Next => "-NEXT",
+            Self::Same => "-SAME",
+            Self::Empty => "-EMPTY",
+            Self::Not => "-NOT",
+            Self::Dag => "-DAG",
+            Self::Label => "-LABEL",
+        }
+    }
+
+    /// How many matches the directive needs.
+    pub fn count(self) -> u32 {
+        match self {
+            Self::Plain { count } => count,
+            _ => 1,
+        }
+    }
+}
+
+/// Whether `{{` and `[[` open blocks in a pattern.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Syntax {
+    Blocks,
+    /// The `{LITERAL}` modifier.
+    Literal,
+}
+
+/// Text that is too close to a directive to be ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Malformed {
+    /// An underscore in place of the hyphen.
+    Misspelled,
+    /// NOT joined to another suffix.
+    NotCombination,
+    Count,
+}
+
+/// One directive as written.
+#[derive(Debug)]
+pub(crate) struct Sighting {
+    /// An index into the scanner's check prefixes.
+    pub prefix: usize,
+    /// Where the prefix starts.
+    pub start: usize,
+    /// 1-based.
+    pub line: usize,
+    pub form: Result<(Kind, Syntax), Malformed>,
+    /// From after the colon, or from the fault, to the end of the line.
+    pub body: Range<usize>,
+}
+
+/// An iterator over the directives of a text. Comments are skipped.
+pub(crate) struct Scanner<'a> {
+    text: &'a [u8],
+    /// Check prefixes, then comment prefixes.
+    prefixes: Vec<Prefix<'a>>,
+    check_prefixes: usize,
+    at: usize,
+    line: usize,
+    line_counted_to: usize,
+}
+
+struct Prefix<'a> {
+    finder: Finder<'a>,
+    /// Its first occurrence at or after some earlier position of the scanner.
+    next: Option<usize>,
+}
+
+impl<'a> Scanner<'a> {
+    /// The prefixes must not be empty strings.
+    pub fn new(text: &'a [u8], check_prefixes: &[&'a str], comment_prefixes: &[&'a str]) -> Self {
+        let prefixes = check_prefixes
+            .iter()
+            .chain(comment_prefixes)
+            .map(|&prefix| {
+                let finder = Finder::new(prefix);
+                Prefix {
+                    next: finder.find(text),
+                    finder,
+                }
+            });
+        Self {
+            text,
+            prefixes: prefixes.collect(),
+            check_prefixes: check_prefixes.len(),
+            at: 0,
+            line: 1,
+            line_counted_to: 0,
+        }
+    }
+
+    /// The end of the last directive, comment or word with a prefix in it.
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    /// The index and span of the first prefix from here on; of several at one place, the longest.
+    fn next_prefix(&mut self) -> Option<(usize, Range<usize>)> {
+        let mut best: Option<(usize, Range<usize>)> = None;
+        for (index, prefix) in self.prefixes.iter_mut().enumerate() {
+            if prefix.next.is_some_and(|next| next < self.at) {
+                prefix.next = prefix
+                    .finder
+                    .find(&self.text[self.at..])
+                    .map(|found| self.at + found);
+            }
+            let Some(start) = prefix.next else { continue };
+            let end = start + prefix.finder.needle().len();
+            if best.as_ref().is_none_or(|(_, best)| {
+                start < best.start || (start == best.start && end > best.end)
+            }) {
+                best = Some((index, start..end));
+            }
+        }
+        best
+    }
+}
+
+impl Iterator for Scanner<'_> {
+    type Item = Sighting;
+
+    fn next(&mut self) -> Option<Sighting> {
+        loop {
+            let (prefix, Range { start, end }) = self.next_prefix()?;
+            let mut cursor = Cursor::new(self.text, end..self.text.len());
+            let mut word = cursor;
+            if start == 0 || !is_prefix_byte(self.text[start - 1]) {
+                if prefix >= self.check_prefixes {
+                    if cursor.eat(":") {
+                        self.at = line_end(self.text, cursor.at);
+                        continue;
+                    }
+                } else if let Some(form) = read_form(&mut cursor) {
+                    self.line +=
+                        memchr::memchr_iter(b'\n', &self.text[self.line_counted_to..start]).count();
+                    self.line_counted_to = start;
+                    self.at = line_end(self.text, cursor.at);
+                    return Some(Sighting {
+                        prefix,
+                        start,
+                        line: self.line,
+                        form,
+                        body: cursor.at..self.at,
+                    });
+                }
+            }
+            word.eat_while(is_prefix_byte);
+            self.at = word.at;
+        }
+    }
+}
+
+pub(super) fn is_prefix_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
+}
+
+type Form = Result<(Kind, Syntax), Malformed>;
+
+/// Reads from the end of a check prefix through the colon.
+fn read_form(cursor: &mut Cursor) -> Option<Form> {
+    if cursor.eat("-") {
+        read_suffix(cursor)
+    } else if cursor.eat("_") {
+        read_suffix(cursor).map(|_| Err(Malformed::Misspelled))
+    } else {
+        read_modifiers(cursor).map(|syntax| Ok((Kind::Plain { count: 1 }, syntax)))
+    }
+}
+
+fn read_suffix(cursor: &mut Cursor) -> Option<Form> {
+    const KINDS: [Kind; 6] = [
+        Kind::Next,
+        Kind::Same,
+        Kind::Dag,
+        Kind::Empty,
+        Kind::Not,
+        Kind::Label,
+    ];
+    let eat_kind = |cursor: &mut Cursor| {
+        KINDS
+            .into_iter()
+            .find(|kind| cursor.eat(&kind.suffix()[1..]))
+    };
+
+    let start = cursor.at;
+    let kind = if cursor.eat("COUNT-") {
+        match read_count(cursor) {
+            Some(count) if cursor.sees(":") || cursor.sees("{") => Kind::Plain { count },
+            _ => return Some(Err(Malformed::Count)),
+        }
+    } else {
+        eat_kind(cursor)?
+    };
+    if cursor.eat("-") {
+        let pair = [kind, eat_kind(cursor)?];
+        let joined = pair.contains(&Kind::Not)
+            && !pair.contains(&Kind::Label)
+            && pair[0] != pair[1]
+            && cursor.sees(":");
+        cursor.at = start;
+        return joined.then_some(Err(Malformed::NotCombination));
+    }
+    read_modifiers(cursor).map(|syntax| Ok((kind, syntax)))
+}
+
+fn read_count(cursor: &mut Cursor) -> Option<u32> {
+    let mut ahead = *cursor;
+    let negative = ahead.eat("-");
+    let count: i64 = ahead.eat_decimal()?;
+    *cursor = ahead;
+    (!negative && (1..=i64::from(i32::MAX)).contains(&count)).then_some(count as u32)
+}
+
+fn read_modifiers(cursor: &mut Cursor) -> Option<Syntax> {
+    if cursor.eat(":") {
+        return Some(Syntax::Blocks);
+    }
+    let is_space = |byte| matches!(byte, b' ' | b'\t'..=b'\r');
+    let mut more = cursor.eat("{");
+    while more {
+        cursor.eat_while(is_space);
+        if !cursor.eat("LITERAL") {
+            break;
+        }
+        cursor.eat_while(is_space);
+        if cursor.eat("}:") {
+            return Some(Syntax::Literal);
+        }
+        more = cursor.eat(",");
+    }
+    None
+}

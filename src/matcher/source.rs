@@ -1,0 +1,112 @@
+//! The texts that patterns come from, and errors that point into them.
+
+use std::fmt;
+use std::ops::Range;
+
+/// Why a check file, or an option that goes with it, cannot be used.
+#[derive(Debug)]
+pub struct ParseError {
+    pub(crate) sources: Sources,
+    pub(crate) problems: Vec<Problem>,
+}
+
+impl ParseError {
+    /// The 1-based line of the check file that is at fault, if one is.
+    pub fn line(&self) -> Option<usize> {
+        let (origin, span) = self.sources.part_at(self.problems.last()?.at?);
+        let at = self.problems.last()?.at?;
+        (origin == Origin::CheckFile)
+            .then(|| 1 + memchr::memchr_iter(b'\n', &self.sources.text()[span.start..at]).count())
+    }
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let messages: Vec<&str> = self
+            .problems
+            .iter()
+            .map(|problem| problem.message.as_str())
+            .collect();
+        f.write_str(&messages.join("; "))
+    }
+}
+
+impl std::error::Error for ParseError {}
+
+/// One thing that is wrong with a pattern or an option.
+#[derive(Clone, Debug)]
+pub(crate) struct Problem {
+    /// An offset into the [`Sources`].
+    pub at: Option<usize>,
+    pub message: String,
+    pub class: ProblemClass,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ProblemClass {
+    Ordinary,
+    /// A `]` too many in a variable block. FileCheck stops there at once, with the status of a mismatch.
+    SurplusBracket,
+}
+
+impl Problem {
+    pub(super) fn new(at: usize, message: impl Into<String>) -> Self {
+        Self {
+            at: Some(at),
+            ..Self::unplaced(message)
+        }
+    }
+
+    pub(super) fn unplaced(message: impl Into<String>) -> Self {
+        Self {
+            at: None,
+            message: message.into(),
+            class: ProblemClass::Ordinary,
+        }
+    }
+}
+
+/// Where a piece of pattern text was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    CheckFile,
+    /// The listing of all `-D` options.
+    Definitions,
+    /// The `--implicit-check-not` option with this 1-based number.
+    ImplicitNot(usize),
+}
+
+/// The check file followed by the patterns of the command line, so that one offset names any place.
+#[derive(Debug)]
+pub(crate) struct Sources {
+    text: Vec<u8>,
+    parts: Vec<(Origin, Range<usize>)>,
+}
+
+impl Sources {
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The origin and extent of the text that holds `offset`.
+    pub fn part_at(&self, offset: usize) -> (Origin, Range<usize>) {
+        self.parts[self.parts.partition_point(|(_, span)| span.start <= offset) - 1].clone()
+    }
+
+    pub(super) fn new(check_file: Vec<u8>) -> Self {
+        Self {
+            parts: vec![(Origin::CheckFile, 0..check_file.len())],
+            text: check_file,
+        }
+    }
+
+    /// Appends a text and returns where it starts.
+    pub(super) fn add(&mut self, origin: Origin, text: &[u8]) -> usize {
+        // The separator keeps the end of one part distinct from the start of the next.
+        self.text.push(b'\n');
+        let start = self.text.len();
+        self.text.extend_from_slice(text);
+        self.parts.push((origin, start..self.text.len()));
+        start
+    }
+}

@@ -1,0 +1,190 @@
+//! The result of checking an input: each search worth reporting, as plain data.
+
+use std::ops::Range;
+
+use super::check_file::CheckFile;
+use super::source::Problem;
+
+/// The result of [`CheckFile::check`].
+#[derive(Debug)]
+pub struct Verdict {
+    pub(crate) input: Vec<u8>,
+    /// In the order made. Successes are kept only when asked for.
+    pub(crate) attempts: Vec<Attempt>,
+    pub(crate) was_cancelled: bool,
+    pub(super) failures: Vec<Failure>,
+}
+
+impl Verdict {
+    /// Whether the input satisfies every directive.
+    pub fn passed(&self) -> bool {
+        self.failures.is_empty() && !self.was_cancelled
+    }
+
+    /// The directives that failed. A failure hides later ones up to the next label.
+    pub fn failures(&self) -> &[Failure] {
+        &self.failures
+    }
+
+    /// The input as it was matched: CR LF as LF and, unless whitespace is strict, each run of blanks as one space.
+    pub fn input(&self) -> &[u8] {
+        &self.input
+    }
+}
+
+/// A directive that the input does not satisfy.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    directive: String,
+    line: Option<usize>,
+    message: String,
+    searched: Range<usize>,
+    found: Option<Range<usize>>,
+}
+
+impl Failure {
+    /// The directive's name, such as `CHECK-NEXT`.
+    pub fn directive(&self) -> &str {
+        &self.directive
+    }
+
+    /// Its 1-based line in the check file; `None` for an implicit NOT.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    /// What went wrong, in FileCheck's words.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The part of [`Verdict::input`] that was searched.
+    pub fn searched(&self) -> Range<usize> {
+        self.searched.clone()
+    }
+
+    /// The match that is excluded or on the wrong line, in [`Verdict::input`].
+    pub fn found(&self) -> Option<Range<usize>> {
+        self.found.clone()
+    }
+
+    pub(super) fn new(file: &CheckFile, attempt: &Attempt) -> Self {
+        let directive = &file.directives[attempt.directive];
+        Self {
+            directive: file.name_of(directive),
+            line: directive.line,
+            message: attempt.message(file),
+            searched: attempt.searched.clone(),
+            found: attempt.found.clone(),
+        }
+    }
+}
+
+/// How many searches are recorded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Detail {
+    #[default]
+    Failures,
+    /// Also the matches of positive directives.
+    Matches,
+    /// Also satisfied NOTs, discarded DAG matches and the end of the input.
+    Everything,
+}
+
+/// One search for one directive.
+#[derive(Debug)]
+pub(crate) struct Attempt {
+    /// An index into the check file's directives.
+    pub directive: usize,
+    /// Which of a COUNT's matches this is, from 1.
+    pub round: u32,
+    pub searched: Range<usize>,
+    pub found: Option<Range<usize>>,
+    pub outcome: Outcome,
+    pub substitutions: Vec<Substitution>,
+    pub captures: Vec<Capture>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Outcome {
+    Matched,
+    /// A NOT found nothing.
+    Absent,
+    /// A DAG match overlaps this earlier one, so the search went on.
+    Discarded {
+        earlier: Range<usize>,
+    },
+    Missing,
+    /// A NOT found something.
+    Excluded,
+    Misplaced(Misplacement),
+    /// The pattern could not be searched for.
+    Invalid(Vec<Problem>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Misplacement {
+    /// A NEXT or EMPTY matched on the line of the previous match.
+    SameLine,
+    /// A NEXT or EMPTY matched beyond the line that starts here.
+    SkippedLine { start: usize },
+    /// A SAME matched on a later line.
+    LaterLine,
+}
+
+/// The value that a variable or expression had.
+#[derive(Debug)]
+pub(crate) struct Substitution {
+    /// Where it is written in the sources.
+    pub text: Range<usize>,
+    pub value: Vec<u8>,
+}
+
+/// The input that a variable was set to.
+#[derive(Debug)]
+pub(crate) struct Capture {
+    /// Where the name is written in the sources.
+    pub name: Range<usize>,
+    pub found: Range<usize>,
+}
+
+impl Outcome {
+    pub fn is_failure(&self) -> bool {
+        !matches!(self, Self::Matched | Self::Absent | Self::Discarded { .. })
+    }
+}
+
+impl Attempt {
+    /// The match or, when there is none, the range searched.
+    pub fn span(&self) -> Range<usize> {
+        self.found.as_ref().unwrap_or(&self.searched).clone()
+    }
+
+    /// What happened, as it is said after the directive's name.
+    pub fn message(&self, file: &CheckFile) -> String {
+        let what = match &self.outcome {
+            Outcome::Matched | Outcome::Discarded { .. } => "expected string found in input",
+            Outcome::Absent => "excluded string not found in input",
+            Outcome::Missing => "expected string not found in input",
+            Outcome::Excluded => "excluded string found in input",
+            Outcome::Misplaced(Misplacement::SameLine) => "is on the same line as previous match",
+            Outcome::Misplaced(Misplacement::SkippedLine { .. }) => {
+                "is not on the line after the previous match"
+            }
+            Outcome::Misplaced(Misplacement::LaterLine) => {
+                "is not on the same line as the previous match"
+            }
+            Outcome::Invalid(problems) => {
+                return problems
+                    .iter()
+                    .map(|problem| problem.message.as_str())
+                    .collect::<Vec<_>>()
+                    .join("; ");
+            }
+        };
+        match file.directives[self.directive].kind.count() {
+            1 => what.to_owned(),
+            count => format!("{what} ({} out of {count})", self.round),
+        }
+    }
+}
