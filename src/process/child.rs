@@ -7,7 +7,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::{Group, Spec};
 
@@ -50,7 +50,8 @@ impl fmt::Display for Status {
 
 /// A started child. Dropping it kills whatever is left of its process group.
 pub(crate) struct Child {
-    process: std::process::Child,
+    pid: Pid,
+    status: Option<Status>,
     exit_fd: Option<OwnedFd>,
     group: Group,
 }
@@ -64,7 +65,11 @@ impl Child {
 
     /// The child's status if it has ended. Never blocks.
     pub fn try_wait(&mut self) -> io::Result<Option<Status>> {
-        Ok(self.process.try_wait()?.map(Status::from))
+        if self.status.is_none() {
+            let ended = waitpid(Some(self.pid), WaitOptions::NOHANG)?;
+            self.status = ended.map(|(_, status)| ExitStatus::from_raw(status.as_raw()).into());
+        }
+        Ok(self.status)
     }
 
     /// Gives up the child's status and keeps its process group.
@@ -93,12 +98,29 @@ impl Child {
             unsafe { command.pre_exec(move || limits.apply()) };
         }
         let process = spawn_when_not_busy(&mut command)?;
-        let pid = Pid::from_child(&process);
-        Ok(Self {
+        Ok(Self::with_pid(Pid::from_child(&process)))
+    }
+
+    /// Takes charge of a child of litrun that leads a process group and has not been waited for.
+    pub(super) fn with_pid(pid: Pid) -> Self {
+        Self {
+            pid,
+            status: None,
             exit_fd: exit_fd(pid),
             group: Group::led_by(pid),
-            process,
-        })
+        }
+    }
+
+    #[cfg(fork_server)]
+    pub(super) fn pid(&self) -> Pid {
+        self.pid
+    }
+
+    /// Kills a child that has not been waited for, and returns the moment it is gone.
+    #[cfg(fork_server)]
+    pub(super) fn kill(self) {
+        let _ = rustix::process::kill_process(self.pid, rustix::process::Signal::KILL);
+        let _ = rustix::io::retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()));
     }
 }
 

@@ -72,6 +72,18 @@ impl Linkage {
     }
 }
 
+/// The names of the symbols and libraries that an executable imports or exports, each with a NUL.
+#[cfg(fork_server)]
+pub(super) fn dynamic_names(program: &Path) -> Option<Vec<u8>> {
+    let mut elf = ElfStream::<AnyEndian, _>::open_stream(File::open(program).ok()?).ok()?;
+    let sections = elf.section_headers();
+    let symbols = sections
+        .iter()
+        .find(|section| section.sh_type == elf::abi::SHT_DYNSYM)?;
+    let names = *sections.get(symbols.sh_link as usize)?;
+    Some(elf.section_data(&names).ok()?.0.to_vec())
+}
+
 /// Whether the libraries that are found depend on the directory in which a program starts.
 pub(super) fn searches_working_directory(env: &Environment) -> bool {
     env.get(OsStr::new("LD_LIBRARY_PATH")).is_some_and(|list| {

@@ -2,10 +2,16 @@
 #![allow(unsafe_code)]
 
 mod child;
+#[cfg_attr(not(fork_server), path = "no_fork.rs")]
+mod fork;
 mod group;
 mod limits;
 mod loader;
+// A crate of its own that build.rs compiles. It is named here so that rustfmt finds it.
+#[cfg(false)]
+mod preload;
 pub(crate) mod signals;
+mod tally;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -42,23 +48,38 @@ pub(crate) enum Start {
     ForkIfPossible,
 }
 
-/// Starts the children of one run, from any thread.
+/// Starts the children of one run, from any thread. The default one only spawns.
 #[derive(Default)]
-pub(crate) struct Launcher {}
+pub(crate) struct Launcher {
+    servers: Option<fork::Servers>,
+    tally: tally::Tally,
+}
 
 impl Launcher {
     /// A launcher that honours [`Start::ForkIfPossible`]. Dropping it ends its servers.
     pub fn with_fork_server() -> Self {
-        Self::default()
+        Self {
+            servers: Some(fork::Servers::default()),
+            ..Self::default()
+        }
     }
 
     /// One line for each tool that was to be forked: how its calls started, and why.
     pub fn notes(&self) -> Vec<String> {
-        Vec::new()
+        self.tally.lines()
     }
 
     /// Starts a child as the leader of a new process group.
     pub fn launch(&self, spec: &Spec) -> io::Result<Child> {
+        if let (Some(servers), Start::ForkIfPossible) = (&self.servers, spec.start) {
+            match servers.fork(spec) {
+                Ok(child) => {
+                    self.tally.forked(spec.program);
+                    return Ok(child);
+                }
+                Err(refusal) => self.tally.spawned(spec.program, refusal.to_string()),
+            }
+        }
         Child::spawn(spec)
     }
 }

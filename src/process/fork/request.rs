@@ -1,0 +1,145 @@
+//! One call, put to a server.
+
+use std::io::{IoSlice, Read};
+use std::mem::MaybeUninit;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use rustix::io::{Errno, retry_on_intr};
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use rustix::process::Pid;
+
+use super::{Refusal, wire};
+use crate::process::{Child, Resource, Spec};
+
+/// How long a server may take over a request before it is given up.
+pub(super) const PATIENCE: Duration = Duration::from_secs(5);
+
+/// A call that a fork can stand in for.
+pub(super) struct Request<'a> {
+    spec: &'a Spec<'a>,
+    text: Vec<u8>,
+    flags: u64,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(spec: &'a Spec<'a>) -> Result<Self, Refusal> {
+        let limits = spec.limits;
+        // Any other limit could have acted on the loader or on start-up code.
+        if limits
+            .resources
+            .iter()
+            .any(|&limit| limit != (Resource::Core, Some(0)))
+        {
+            return Err(Refusal::Limited);
+        }
+        // A copy begins in its server's directory, not in litrun's.
+        if let Some(path) = [spec.program, spec.cwd]
+            .into_iter()
+            .find(|path| path.is_relative())
+        {
+            return Err(Refusal::Relative(path.to_owned()));
+        }
+        let umask = if limits.umask.is_some() {
+            wire::SET_UMASK
+        } else {
+            0
+        };
+        let core = if limits.resources.is_empty() {
+            0
+        } else {
+            wire::NO_CORE
+        };
+        Ok(Self {
+            spec,
+            text: text(spec).ok_or(Refusal::Unsendable)?,
+            flags: umask | core,
+        })
+    }
+
+    /// Has the server tune itself first, by the flags of [`wire`].
+    pub fn add_tuning(&mut self, flags: u64) {
+        self.flags |= flags;
+    }
+
+    /// Sends the request and waits until the child leads its process group.
+    pub fn submit(&self, server: BorrowedFd, layout: wire::Layout) -> Result<Child, Refusal> {
+        let (replies, reply_end) = UnixStream::pair()?;
+        replies.set_read_timeout(Some(PATIENCE))?;
+        self.send(server, layout, reply_end.as_fd())
+            .map_err(|error| match error {
+                Errno::AGAIN => Refusal::Silent,
+                Errno::PIPE | Errno::CONNRESET => Refusal::Ended,
+                other => other.into(),
+            })?;
+        drop(reply_end);
+        let reply = read_reply(&replies)?;
+        let child = Child::with_pid(Pid::from_raw(reply.abs()).ok_or(Refusal::Ended)?);
+        if reply < 0 {
+            child.kill();
+            return Err(Refusal::SetUp);
+        }
+        Ok(child)
+    }
+
+    fn send(
+        &self,
+        server: BorrowedFd,
+        layout: wire::Layout,
+        reply: BorrowedFd,
+    ) -> Result<usize, Errno> {
+        let spec = self.spec;
+        let head = wire::Request {
+            flags: self.flags,
+            umask: spec.limits.umask.unwrap_or_default().into(),
+            arguments: spec.argv.len() as u64,
+            variables: spec.env.len() as u64,
+            layout,
+        };
+        // SAFETY: the head is made of `u64`s alone, so it has no padding and every byte is set.
+        let head: [u8; size_of::<wire::Request>()] = unsafe { std::mem::transmute(head) };
+        let descriptors: [_; wire::DESCRIPTORS] = [spec.stdin, spec.stdout, spec.stderr, reply];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(wire::DESCRIPTORS))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&descriptors));
+        let parts = [IoSlice::new(&head), IoSlice::new(&self.text)];
+        retry_on_intr(|| sendmsg(server, &parts, &mut control, SendFlags::NOSIGNAL))
+    }
+}
+
+/// The directory, arguments and environment as C strings, if they are such and fit.
+fn text(spec: &Spec) -> Option<Vec<u8>> {
+    let mut text = [spec.cwd.as_os_str().as_bytes(), b"\0"].concat();
+    for argument in spec.argv {
+        text.extend([argument.as_bytes(), b"\0"].into_iter().flatten());
+    }
+    for (name, value) in spec.env {
+        text.extend(
+            [name.as_bytes(), b"=", value.as_bytes(), b"\0"]
+                .into_iter()
+                .flatten(),
+        );
+    }
+    let strings = spec.argv.len() + spec.env.len();
+    let well_formed = !spec.argv.is_empty() && memchr::memchr_iter(0, &text).count() == 1 + strings;
+    (well_formed && strings <= wire::MAX_STRINGS && text.len() <= wire::MAX_TEXT).then_some(text)
+}
+
+/// After an error the child cannot deliver a reply any more, and so will not run.
+fn read_reply(mut replies: &UnixStream) -> Result<i32, Refusal> {
+    let mut reply = [0; size_of::<i32>()];
+    if let Err(error) = replies.read_exact(&mut reply) {
+        replies.shutdown(Shutdown::Read)?;
+        // A reply that came just before the shutdown stands.
+        replies
+            .read_exact(&mut reply)
+            .map_err(|_| match error.kind() {
+                std::io::ErrorKind::WouldBlock => Refusal::Silent,
+                _ => Refusal::Ended,
+            })?;
+    }
+    Ok(i32::from_ne_bytes(reply))
+}

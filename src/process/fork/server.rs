@@ -1,0 +1,173 @@
+//! One server as litrun holds it: the thread that keeps it, its state, and when it is tuned.
+
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
+use rustix::net::{AddressFamily, Shutdown, SocketFlags, SocketType, shutdown, socketpair};
+use rustix::process::getrlimit;
+
+use super::request::{PATIENCE, Request};
+use super::startup::{Ready, Starting};
+use super::{Recipe, Refusal, wire};
+use crate::process::{Child, Resource};
+
+/// The calls after which each tuning has, for llc, cost about as much by its absence as it costs
+/// to apply. A run that ends sooner is better off without.
+const BIND_AFTER: usize = 8;
+const HUGE_PAGES_AFTER: usize = 32;
+
+/// A tool's server in any state. Dropping it ends the process and waits for that.
+pub(super) struct Server {
+    shared: Arc<Shared>,
+    /// The kernel kills a server when the thread that spawned it ends, so it has one of its own.
+    keeper: Option<JoinHandle<()>>,
+    calls: AtomicUsize,
+}
+
+impl Server {
+    /// Begins to start a server, and does not wait for it.
+    pub fn start(recipe: Recipe) -> Result<Self, Refusal> {
+        let (socket, server_end) = socketpair(
+            AddressFamily::UNIX,
+            SocketType::SEQPACKET,
+            SocketFlags::CLOEXEC,
+            None,
+        )?;
+        set_socket_timeout(&socket, Timeout::Send, Some(PATIENCE))?;
+        let state = Mutex::new(State::Starting);
+        let shared = Arc::new(Shared {
+            recipe,
+            socket,
+            state,
+            changed: Condvar::new(),
+        });
+        let kept = Arc::clone(&shared);
+        let keeper = std::thread::Builder::new().spawn(move || kept.keep(server_end))?;
+        Ok(Self {
+            shared,
+            keeper: Some(keeper),
+            calls: AtomicUsize::new(0),
+        })
+    }
+
+    pub fn recipe(&self) -> &Recipe {
+        &self.shared.recipe
+    }
+
+    /// Waits for the server only while it does the work that a spawned tool would have to do too.
+    pub fn fork(&self, mut request: Request) -> Result<Child, Refusal> {
+        let ready = self.shared.wait_until_started()?;
+        let result = ready.files.check_unchanged().and_then(|()| {
+            request.add_tuning(self.tuning_due());
+            request.submit(self.shared.socket.as_fd(), ready.layout)
+        });
+        if let Err(lasting @ (Refusal::Changed(_) | Refusal::Silent | Refusal::Ended)) = &result {
+            self.shared.retire(lasting.clone());
+        }
+        result
+    }
+
+    fn tuning_due(&self) -> u64 {
+        match self.calls.fetch_add(1, Ordering::Relaxed) {
+            BIND_AFTER => wire::BIND,
+            HUGE_PAGES_AFTER if huge_pages_suit(self.recipe()) => wire::USE_HUGE_PAGES,
+            _ => 0,
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.shared.retire(Refusal::Ended);
+        if let Some(keeper) = self.keeper.take() {
+            let _ = keeper.join();
+        }
+    }
+}
+
+/// Whether the system offers huge pages, and the user has neither limited memory nor tuned malloc.
+fn huge_pages_suit(recipe: &Recipe) -> bool {
+    let setting = |name| {
+        std::fs::read_to_string(format!("/sys/kernel/mm/transparent_hugepage/{name}"))
+            .unwrap_or_default()
+    };
+    let tunes_malloc = |name: &[u8]| name == b"GLIBC_TUNABLES" || name.starts_with(b"MALLOC_");
+    setting("hpage_pmd_size").trim().parse() == Ok(wire::HUGE_PAGE)
+        && !setting("enabled").contains("[never]")
+        && [Resource::As, Resource::Data]
+            .into_iter()
+            .all(|limit| getrlimit(limit).current.is_none())
+        && !recipe
+            .env
+            .keys()
+            .any(|name| tunes_malloc(name.as_encoded_bytes()))
+}
+
+struct Shared {
+    recipe: Recipe,
+    socket: OwnedFd,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+enum State {
+    Starting,
+    /// Still starting, but not worth waiting for.
+    Stalled,
+    Ready(Arc<Ready>),
+    /// Final.
+    Retired(Refusal),
+}
+
+impl Shared {
+    /// The keeper thread: spawns the server, and kills it once either side has hung up.
+    fn keep(&self, server_end: OwnedFd) {
+        let server = match Starting::spawn(&self.recipe, server_end) {
+            Ok(server) => server,
+            Err(refusal) => return self.retire(refusal),
+        };
+        match server.await_greeting(self.socket.as_fd(), || self.enter(State::Stalled)) {
+            Ok(ready) => {
+                self.enter(State::Ready(Arc::new(ready)));
+                let mut hang_up = [PollFd::new(&self.socket, PollFlags::empty())];
+                let _ = retry_on_intr(|| poll(&mut hang_up, None));
+                self.retire(Refusal::Ended);
+            }
+            Err(refusal) => self.retire(refusal),
+        }
+        server.kill();
+    }
+
+    fn wait_until_started(&self) -> Result<Arc<Ready>, Refusal> {
+        let state = self
+            .changed
+            .wait_while(self.state(), |state| matches!(state, State::Starting));
+        match &*state.unwrap_or_else(PoisonError::into_inner) {
+            State::Starting | State::Stalled => Err(Refusal::Silent),
+            State::Ready(ready) => Ok(Arc::clone(ready)),
+            State::Retired(refusal) => Err(refusal.clone()),
+        }
+    }
+
+    fn retire(&self, refusal: Refusal) {
+        self.enter(State::Retired(refusal));
+        let _ = shutdown(&self.socket, Shutdown::Both);
+    }
+
+    fn enter(&self, next: State) {
+        let mut state = self.state();
+        if !matches!(*state, State::Retired(_)) {
+            *state = next;
+            self.changed.notify_all();
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,156 @@
+//! Spawns a tool with the preloaded library, and follows it until it waits before `main`.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, PipeReader, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::{ioctl_fionread, retry_on_intr};
+
+use super::vet::{self, Files, Process};
+use super::{Recipe, Refusal, wire};
+use crate::process::{Child, Limits, Spec, Start, loader, signals};
+
+const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
+
+/// How often a silent server is looked at.
+const TICK: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 25_000_000,
+};
+/// How long calls wait for a server that is computing. No test's time limit can act until then.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+/// A server that has been spawned.
+pub(super) struct Starting<'a> {
+    recipe: &'a Recipe,
+    child: Child,
+    process: Process,
+    /// Its standard output and error.
+    output: PipeReader,
+    /// What its standard descriptors were given, as `/proc` names them.
+    standard: [PathBuf; 3],
+    began: SystemTime,
+    /// The loader, and later a debugger, opens the library through this descriptor of litrun's.
+    _preload: File,
+}
+
+/// What litrun needs to know of a server that takes requests.
+pub(super) struct Ready {
+    pub files: Files,
+    pub layout: wire::Layout,
+}
+
+impl<'a> Starting<'a> {
+    pub fn spawn(recipe: &'a Recipe, socket: OwnedFd) -> Result<Self, Refusal> {
+        let began = SystemTime::now();
+        vet::check_environment(&recipe.env)?;
+        vet::check_executable(&recipe.program)?;
+        let mut preload = File::from(memfd_create("litrun-preload", MemfdFlags::CLOEXEC)?);
+        preload.write_all(PRELOAD)?;
+        let own_fds = Path::new("/proc/self/fd").canonicalize()?;
+        let path_of = |fd: BorrowedFd| own_fds.join(fd.as_raw_fd().to_string());
+        let mut env = recipe.env.clone();
+        env.insert("LD_PRELOAD".into(), path_of(preload.as_fd()).into());
+        let (output, output_end) = io::pipe()?;
+        let output_name = path_of(output.as_fd()).read_link()?;
+        let standard = [
+            path_of(socket.as_fd()).read_link()?,
+            output_name.clone(),
+            output_name,
+        ];
+        let child = Child::spawn(&Spec {
+            program: &recipe.program,
+            // Should the loader ignore the library, `main` runs, and had better do nothing.
+            argv: &[recipe.name.clone(), "--version".into()],
+            env: &env,
+            cwd: &recipe.cwd,
+            limits: &Limits::default(),
+            stdin: socket.as_fd(),
+            stdout: output_end.as_fd(),
+            stderr: output_end.as_fd(),
+            start: Start::Spawn,
+        })?;
+        let process = Process::new(child.pid());
+        Ok(Self {
+            recipe,
+            child,
+            process,
+            output,
+            standard,
+            began,
+            _preload: preload,
+        })
+    }
+
+    /// Reads the greeting and vets the server. Calls `on_stall` when others should stop waiting.
+    pub fn await_greeting(
+        &self,
+        socket: BorrowedFd,
+        on_stall: impl Fn(),
+    ) -> Result<Ready, Refusal> {
+        let mut files = vec![self.recipe.program.clone()];
+        let mut buffer = [0; 1 + libc::PATH_MAX as usize];
+        loop {
+            self.await_packet(socket, &on_stall)?;
+            let length = retry_on_intr(|| rustix::io::read(socket, &mut buffer))?;
+            if ioctl_fionread(&self.output)? > 0 {
+                return Err(Refusal::StartUp("prints"));
+            }
+            match &buffer[..length] {
+                [wire::LIBRARY, path @ ..] => {
+                    files.push(self.locate(Path::new(OsStr::from_bytes(path)))?)
+                }
+                [wire::UNFIT, reason @ ..] => {
+                    return Err(Refusal::Declined(
+                        String::from_utf8_lossy(reason).into_owned(),
+                    ));
+                }
+                [wire::READY] => break,
+                _ => return Err(Refusal::StartUp("exits or closes its input")),
+            }
+        }
+        self.process
+            .check_untouched(&self.standard, &self.recipe.cwd)?;
+        Ok(Ready {
+            files: Files::loaded_since(self.began, files)?,
+            layout: self.process.layout()?,
+        })
+    }
+
+    pub fn kill(self) {
+        self.child.kill();
+    }
+
+    /// A library found by a relative path is right only for calls from the server's directory.
+    fn locate(&self, library: &Path) -> Result<PathBuf, Refusal> {
+        if library.is_relative() && !loader::searches_working_directory(&self.recipe.env) {
+            return Err(Refusal::Relative(library.to_owned()));
+        }
+        Ok(self.recipe.cwd.join(library))
+    }
+
+    fn await_packet(&self, socket: BorrowedFd, on_stall: &impl Fn()) -> io::Result<()> {
+        let start = Instant::now();
+        let mut fds = [PollFd::new(&socket, PollFlags::IN)];
+        let mut tick = Some(&TICK);
+        let mut was_idle = false;
+        while retry_on_intr(|| poll(&mut fds, tick))? == 0 {
+            let is_idle = self.process.is_idle();
+            if (was_idle && is_idle)
+                || start.elapsed() > LONGEST_WAIT
+                || signals::received().is_some()
+            {
+                on_stall();
+                tick = None;
+            }
+            was_idle = is_idle;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,12 @@
+//! Stands in for the fork servers on the platforms that have none.
+
+use super::{Child, Spec};
+
+#[derive(Default)]
+pub(super) struct Servers {}
+
+impl Servers {
+    pub fn fork(&self, _: &Spec) -> Result<Child, &'static str> {
+        Err("the fork server needs Linux with glibc, on x86-64 or AArch64")
+    }
+}
