@@ -96,9 +96,12 @@ fn huge_pages_suit(recipe: &Recipe) -> bool {
         std::fs::read_to_string(format!("/sys/kernel/mm/transparent_hugepage/{name}"))
             .unwrap_or_default()
     };
+    let counts_reserved_memory =
+        std::fs::read("/proc/sys/vm/overcommit_memory").is_ok_and(|mode| mode.starts_with(b"2"));
     let tunes_malloc = |name: &[u8]| name == b"GLIBC_TUNABLES" || name.starts_with(b"MALLOC_");
     setting("hpage_pmd_size").trim().parse() == Ok(wire::HUGE_PAGE)
         && !setting("enabled").contains("[never]")
+        && !counts_reserved_memory
         && [Resource::As, Resource::Data]
             .into_iter()
             .all(|limit| getrlimit(limit).current.is_none())
