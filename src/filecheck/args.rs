@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use crate::matcher::{Detail, Options};
+use crate::matcher::{Detail, Options, radix_of};
 
 /// A parsed command line.
 #[derive(Default)]
@@ -123,9 +123,8 @@ impl Args {
             },
         };
         if let Err(reason) = result {
-            let dashes = if name.len() == 1 { "-" } else { "--" };
             self.usage_errors
-                .push(format!("for the {dashes}{name} option: {reason}"));
+                .push(format!("for the {} option: {reason}", with_dashes(name)));
         }
     }
 
@@ -183,7 +182,7 @@ impl Args {
                 .map(|value| format!("={}", value.as_bstr()))
                 .unwrap_or_default();
             self.usage_errors
-                .push(format!("Did you mean '--{nearest}{value}'?"));
+                .push(format!("Did you mean '{}{value}'?", with_dashes(nearest)));
         }
     }
 }
@@ -296,10 +295,12 @@ impl Args {
     }
 
     fn set_context(&mut self, number: &[u8]) -> Result<(), String> {
-        let lines = number
-            .to_str_lossy()
-            .parse()
-            .map_err(|_| format!("'{}' value invalid for uint argument!", number.as_bstr()))?;
+        let (radix, marker) = radix_of(number);
+        let lines = u32::from_str_radix(&number[marker..].to_str_lossy(), radix)
+            .ok()
+            .filter(|_| !number.contains(&b'+'));
+        let lines = lines
+            .ok_or_else(|| format!("'{}' value invalid for uint argument!", number.as_bstr()))?;
         self.context = self.context.max(Some(lines));
         Ok(())
     }
@@ -316,6 +317,10 @@ fn choose<T: Copy + Ord>(
         found.ok_or_else(|| format!("Cannot find option named '{}'!", name.as_bstr()))?;
     *chosen = Some(chosen.map_or(choice, |earlier| earlier.min(choice)));
     Ok(())
+}
+
+fn with_dashes(name: &str) -> String {
+    format!("{}{name}", if name.len() == 1 { "-" } else { "--" })
 }
 
 fn parse_boolean(value: &[u8]) -> Result<bool, String> {

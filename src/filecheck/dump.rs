@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
+use std::path::Path;
 
 use super::annotation::{Annotation, Meaning, annotate};
-use super::args::Filter;
+use super::args::{Args, Filter};
 use super::printer::{Coloring, Document, Printer, color};
 use super::report::Report;
 use crate::matcher::{Detail, line_around};
@@ -12,11 +13,15 @@ use crate::matcher::{Detail, line_around};
 /// An ellipsis takes this many rows, so it replaces only more than that.
 const ELLIPSIS_ROWS: usize = 3;
 
-pub(super) fn print(printer: &mut Printer, report: &Report, filter: Filter, context: usize) {
+pub(super) fn print(printer: &mut Printer, report: &Report, args: &Args) {
     let input = &report.input;
     printer.write(format!(
         "\nInput file: {}\nCheck file: {}\n\n",
-        input.name, report.sources.check_file.name
+        input.name,
+        args.check_file
+            .as_deref()
+            .unwrap_or(Path::new("-"))
+            .display()
     ));
     printer.write("-dump-input=help explains the following input dump.\n\nInput was:\n<<<<<<\n");
     printer.painted(color::BOLD, "");
@@ -51,7 +56,7 @@ pub(super) fn print(printer: &mut Printer, report: &Report, filter: Filter, cont
     };
 
     let mut next = 1;
-    for shown in shown_lines(&marks, filter, context) {
+    for shown in shown_lines(&marks, args.dump_filter(), args.dump_context()) {
         let end = shown.end.min(last_line + 1);
         canvas.elide(next..shown.start);
         (next.max(shown.start)..end).for_each(|line| canvas.line(line));

@@ -32,6 +32,10 @@ pub(super) enum Ending {
         message: String,
     },
     BadCheckFile(ParseError),
+    BadInput {
+        file: Box<CheckFile>,
+        message: String,
+    },
     Checked(Box<Checked>),
 }
 
@@ -70,7 +74,7 @@ impl Finished {
             {
                 FAILED
             }
-            Ending::BadCheckFile(_) => UNUSABLE,
+            Ending::BadCheckFile(_) | Ending::BadInput { .. } => UNUSABLE,
             Ending::Checked(checked) if checked.verdict.passed() => 0,
             Ending::Checked(_) => FAILED,
         }
@@ -92,7 +96,7 @@ impl Finished {
     pub fn wants_stderr(&self) -> bool {
         match &self.ending {
             Ending::Answered(_) => false,
-            Ending::Refused { .. } | Ending::BadCheckFile(_) => true,
+            Ending::Refused { .. } | Ending::BadCheckFile(_) | Ending::BadInput { .. } => true,
             Ending::Checked(checked) => {
                 self.args.detail() > Detail::Failures
                     || self.args.dump() == Dump::Always
@@ -148,6 +152,13 @@ impl Finished {
                     .iter()
                     .for_each(|problem| printer.problem(&sources, problem));
             }
+            Ending::BadInput { file, message } => {
+                let sources = SourceDocuments::new(&self.check_name, &file.sources);
+                file.tolerated
+                    .iter()
+                    .for_each(|problem| printer.problem(&sources, problem));
+                printer.write(format!("{message}\n"));
+            }
             Ending::Checked(checked) => self.render_check(printer, checked),
         }
     }
@@ -176,12 +187,7 @@ impl Finished {
             },
         );
         if when == Dump::Always || (when == Dump::Fail && !checked.verdict.passed()) {
-            dump::print(
-                printer,
-                &report,
-                self.args.dump_filter(),
-                self.args.dump_context(),
-            );
+            dump::print(printer, &report, &self.args);
         }
     }
 }

@@ -47,8 +47,8 @@ environment variable FILECHECK_OPTS are read before the command line.
 ";
 
 pub(super) const DUMP: &str = "\
-The following description was requested by -dump-input=help to
-explain the dump that shows the input with each search marked on it.
+The following description was requested by -dump-input=help and
+explains the dump that shows the input with each search marked on it.
 
 A row that starts with a number is that line of the input. Its line break is
 drawn as a space. Each row below it is one search, labelled with the directive:
@@ -66,11 +66,10 @@ The mark in the row says how the search went:
          (shown with -vv)
   ?      the text that looks most like a pattern that was not found
 
-Three dots stand for lines that -dump-input-filter and -dump-input-context
-leave out. With -color, successes are green, errors red, guesses magenta and
-discarded matches cyan; with -v as well, input that nothing matched is shaded.
+To see all there is about a failure, pass -vv -dump-input-filter=all -color,
+on the command line or in FILECHECK_OPTS. Also:
 
-To see everything about each failure of a test suite:
-
-  FILECHECK_OPTS='-vv -dump-input-filter=all -color' litrun -v
+  - three dots stand for lines that the filter and its context leave out
+  - with -color and -v, input that no directive matched is shaded
+  - colors are green for success, red for errors, magenta for ?, cyan for overlaps
 ";

@@ -140,35 +140,17 @@ fn check(
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Ending, Ending> {
     let check_path = accept(args)?;
-    let mut read = |role: &str, path: &Path| {
-        let unreadable = |error| {
-            format!(
-                "Could not open {role} file '{}': {}",
-                path.display(),
-                describe(&error)
-            )
-        };
-        files
-            .read(path)
-            .map_err(|error| refusal(UNUSABLE, [unreadable(error)]))
+    let text = read(files, "check", check_path).map_err(|message| refusal(UNUSABLE, [message]))?;
+    let file = CheckFile::parse(text, &args.options).map_err(Ending::BadCheckFile)?;
+    let input = match read_input(args, words, files) {
+        Ok(input) => input,
+        Err(message) => {
+            return Err(Ending::BadInput {
+                file: Box::new(file),
+                message,
+            });
+        }
     };
-    let file = CheckFile::parse(read("check", check_path)?, &args.options)
-        .map_err(Ending::BadCheckFile)?;
-    let input = read(
-        "input",
-        args.input_file.as_deref().unwrap_or(Path::new("-")),
-    )?;
-    if input.is_empty() && !args.allow_empty {
-        let complaint = format!(
-            "FileCheck error: '{}' is empty.",
-            display_name(args.input_file.as_deref())
-        );
-        let command = format!(
-            "FileCheck command line:  FileCheck {}",
-            words.join(OsStr::new(" ")).display()
-        );
-        return Err(refusal(UNUSABLE, [complaint, command]));
-    }
     let verdict = file.check_with(input, args.detail(), cancelled);
     if verdict.was_cancelled {
         return Err(refusal(
@@ -208,6 +190,29 @@ fn accept(args: &Args) -> Result<&Path, Ending> {
         .validate_prefixes()
         .map_err(|message| refusal(UNUSABLE, [format!("error: {message}")]))?;
     Ok(path)
+}
+
+fn read(files: &mut Files, role: &str, path: &Path) -> Result<Vec<u8>, String> {
+    files.read(path).map_err(|error| {
+        format!(
+            "Could not open {role} file '{}': {}",
+            path.display(),
+            describe(&error)
+        )
+    })
+}
+
+fn read_input(args: &Args, words: &[OsString], files: &mut Files) -> Result<Vec<u8>, String> {
+    let path = args.input_file.as_deref();
+    let input = read(files, "input", path.unwrap_or(Path::new("-")))?;
+    if input.is_empty() && !args.allow_empty {
+        let (name, command) = (display_name(path), words.join(OsStr::new(" ")));
+        return Err(format!(
+            "FileCheck error: '{name}' is empty.\nFileCheck command line:  FileCheck {}",
+            command.display()
+        ));
+    }
+    Ok(input)
 }
 
 fn refusal(code: u8, lines: impl IntoIterator<Item = String>) -> Ending {

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use crate::matcher::{LineIndex, Origin, Problem, Sources, line_around};
+use crate::matcher::{LineIndex, Origin, Problem, ProblemClass, Sources, line_around};
 
 const TAB_STOP: usize = 8;
 
@@ -97,8 +97,14 @@ impl Printer<'_> {
 
     pub fn problem(&mut self, sources: &SourceDocuments, problem: &Problem) {
         match problem.at {
+            None if problem.class == ProblemClass::Value => {
+                self.write(format!("{}\n", problem.message))
+            }
             Some(at) => self.at_source(sources, at, Severity::Error, &problem.message),
             None => self.write(format!("error: {}\n", problem.message)),
+        }
+        if problem.class == ProblemClass::Variable {
+            self.write("\n");
         }
     }
 

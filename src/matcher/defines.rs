@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::cursor::Cursor;
 use super::numeric::{Dialect, NumericBlock};
-use super::source::{Origin, Problem, Sources};
+use super::source::{Origin, Problem, ProblemClass, Sources};
 use super::variables::{Symbols, Value, Values, read_name};
 
 /// Adds a listing of the definitions to the sources, for errors to point into, and returns where each is.
@@ -51,7 +51,8 @@ pub(super) fn evaluate<'a>(
     for span in spans {
         let mut cursor = Cursor::new(source, span.clone());
         if !cursor.eat("#") {
-            problems.extend(define_string(cursor, symbols, &mut values).err());
+            let problem = define_string(cursor, symbols, &mut values).err();
+            problems.extend(problem.map(|problem| problem.with_class(ProblemClass::Variable)));
             continue;
         }
         match NumericBlock::parse(cursor, Dialect::Full, None, symbols) {
@@ -59,12 +60,12 @@ pub(super) fn evaluate<'a>(
                 defines: Some(variable),
                 expression: Some(expression),
                 ..
-            }) => {
-                if let Some(number) = expression.evaluate(&values, source, cursor.at, &mut problems)
-                {
-                    values.set(variable.id, Value::Number(number));
-                }
-            }
+            }) => match expression.evaluate(&values) {
+                Ok(number) => values.set(variable.id, Value::Number(number)),
+                Err(faults) => problems.extend(faults.iter().map(|fault| {
+                    Problem::unplaced(fault.message(source)).with_class(ProblemClass::Value)
+                })),
+            },
             Ok(_) => problems.push(Problem::new(
                 cursor.end,
                 "missing expression in numeric variable definition",

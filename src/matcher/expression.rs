@@ -1,9 +1,10 @@
 //! Numeric expressions and their evaluation, on integers of any size.
 
+use bstr::ByteSlice;
 use num_bigint::{BigInt, Sign};
 
 use super::source::Problem;
-use super::variables::{Values, Variable, undefined};
+use super::variables::{Values, Variable};
 
 /// An expression in postfix order, so that neither evaluating nor dropping it recurses.
 #[derive(Debug, Default)]
@@ -36,40 +37,59 @@ impl Expression {
         })
     }
 
-    /// The value, or `None` after adding each reason for having none to `problems`.
-    /// A division by zero is blamed on `at`.
-    pub(super) fn evaluate(
-        &self,
-        values: &Values,
-        source: &[u8],
-        at: usize,
-        problems: &mut Vec<Problem>,
-    ) -> Option<BigInt> {
+    /// The value, or every reason for having none.
+    pub(super) fn evaluate(&self, values: &Values) -> Result<BigInt, Vec<Fault<'_>>> {
+        let mut faults = Vec::new();
         let mut stack: Vec<Option<BigInt>> = Vec::new();
         for term in &self.terms {
             let value = match term {
-                Term::Literal(value) => Some(value.clone()),
-                Term::Variable(variable) => {
-                    let value = values.number(variable.id).cloned();
-                    if value.is_none() {
-                        problems.push(undefined(variable, source));
-                    }
-                    value
-                }
+                Term::Literal(value) => Some(Ok(value.clone())),
+                Term::Variable(variable) => Some(
+                    values
+                        .number(variable.id)
+                        .cloned()
+                        .ok_or(Fault::Undefined(variable)),
+                ),
                 Term::Apply(operator) => {
-                    let (right, left) = (stack.pop()?, stack.pop()?);
-                    left.zip(right).and_then(|(left, right)| {
-                        let value = operator.apply(left, right);
-                        if value.is_none() {
-                            problems.push(unrepresentable(at));
-                        }
-                        value
-                    })
+                    let (right, left) = (stack.pop().flatten(), stack.pop().flatten());
+                    left.zip(right)
+                        .map(|(left, right)| operator.apply(left, right).ok_or(Fault::Overflow))
                 }
             };
-            stack.push(value);
+            stack.push(value.and_then(|value| value.map_err(|fault| faults.push(fault)).ok()));
         }
-        stack.pop()?
+        stack.pop().flatten().ok_or(faults)
+    }
+}
+
+/// Why there is no value to fill in.
+pub(super) enum Fault<'a> {
+    Undefined(&'a Variable),
+    /// FileCheck's one name for a division by zero and for a negative value in an unsigned format.
+    Overflow,
+}
+
+impl Fault<'_> {
+    pub fn message(&self, source: &[u8]) -> String {
+        match self {
+            Self::Undefined(variable) => format!(
+                "undefined variable: {}",
+                source[variable.name.clone()].as_bstr()
+            ),
+            Self::Overflow => "overflow error".into(),
+        }
+    }
+
+    /// The error for the block that starts at `block`.
+    pub fn problem(&self, source: &[u8], block: usize) -> Problem {
+        let message = self.message(source);
+        match self {
+            Self::Undefined(variable) => Problem::new(variable.name.start, message),
+            Self::Overflow => Problem::new(
+                block,
+                format!("unable to substitute variable or numeric expression: {message}"),
+            ),
+        }
     }
 }
 
@@ -97,12 +117,4 @@ impl Operator {
             Self::Max => left.max(right),
         })
     }
-}
-
-/// FileCheck's one message for a division by zero and for a negative value in an unsigned format.
-pub(super) fn unrepresentable(at: usize) -> Problem {
-    Problem::new(
-        at,
-        "unable to substitute variable or numeric expression: overflow error",
-    )
 }

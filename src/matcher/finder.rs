@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::check_file::{CheckFile, Directive};
-use super::expression::unrepresentable;
+use super::expression::{Expression, Fault};
+use super::format::Format;
 use super::haystack::Haystack;
 use super::pattern::{Block, NumberValue, Pattern, Piece};
 use super::regex::{Assertion, Case, Interruption, Program, Searcher};
 use super::source::Problem;
-use super::variables::{Value, Values, VariableId, undefined};
+use super::variables::{Value, Values, VariableId};
 use super::verdict::{Capture, Substitution};
 
 const SEARCHES_BETWEEN_POLLS: usize = 64;
@@ -77,7 +78,6 @@ impl<'a> Finder<'a> {
     /// The current value of each variable or expression in the pattern that has one.
     pub fn substitutions(&mut self, directive: &Directive) -> Vec<Substitution> {
         self.set_line(directive);
-        let source = self.file.sources.text();
         let substitute = |piece: &Piece| match piece {
             Piece::Use(variable) => Some(Substitution {
                 text: variable.name.clone(),
@@ -87,15 +87,10 @@ impl<'a> Finder<'a> {
                 let NumberValue::Of(expression) = &number.value else {
                     return None;
                 };
-                let value = expression.evaluate(
-                    &self.values,
-                    source,
-                    number.text.start,
-                    &mut Vec::new(),
-                )?;
+                let value = write_number(expression, number.format, &self.values).ok()?;
                 Some(Substitution {
                     text: number.text.clone(),
-                    value: number.format.write(&value)?.into_bytes(),
+                    value: value.into_bytes(),
                 })
             }
             _ => None,
@@ -171,9 +166,7 @@ impl<'a> Finder<'a> {
             };
             let text = &self.haystack.text()[self.searcher.group(group)];
             let value = match piece {
-                Piece::Number(number) => {
-                    Value::Number(number.format.read(text).unwrap_or_default())
-                }
+                Piece::Number(number) => Value::Number(number.format.read(text)),
                 _ => Value::String(text.to_vec()),
             };
             self.values.set(variable.id, value);
@@ -220,22 +213,20 @@ impl<'a> Finder<'a> {
                 Piece::Definition { block: None, .. } => {}
                 Piece::Use(variable) => match self.values.string(variable.id) {
                     Some(value) => program.text(value),
-                    None => problems.push(undefined(variable, source)),
+                    None => problems
+                        .push(Fault::Undefined(variable).problem(source, variable.name.start)),
                 },
                 Piece::BackReference(group) => program.back_reference(*group),
                 Piece::Number(number) => match &number.value {
                     NumberValue::Any(block) => program.regex(&block.regex, block.groups_before),
                     NumberValue::Of(expression) => {
-                        let value = expression.evaluate(
-                            &self.values,
-                            source,
-                            number.text.start,
-                            &mut problems,
-                        );
-                        match value.map(|value| number.format.write(&value)) {
-                            Some(Some(text)) => program.text(text.as_bytes()),
-                            Some(None) => problems.push(unrepresentable(number.text.start)),
-                            None => {}
+                        match write_number(expression, number.format, &self.values) {
+                            Ok(text) => program.text(text.as_bytes()),
+                            Err(faults) => problems.extend(
+                                faults
+                                    .iter()
+                                    .map(|fault| fault.problem(source, number.text.start)),
+                            ),
                         }
                     }
                 },
@@ -256,4 +247,14 @@ fn block_of(piece: &Piece) -> Option<&Block> {
         Piece::Definition { block, .. } => block.as_ref(),
         _ => None,
     }
+}
+
+fn write_number<'a>(
+    expression: &'a Expression,
+    format: Format,
+    values: &Values,
+) -> Result<String, Vec<Fault<'a>>> {
+    format
+        .write(&expression.evaluate(values)?)
+        .ok_or_else(|| vec![Fault::Overflow])
 }

@@ -129,13 +129,19 @@ impl Format {
         Some([sign, self.prefix(), &padding, &digits].concat())
     }
 
-    /// Reads a number that was matched in this format.
-    pub(super) fn read(self, text: &[u8]) -> Option<BigInt> {
+    /// Reads a number that was matched in this format. As in FileCheck, one that `--ignore-case` let
+    /// through with the prefix `0X` counts as zero.
+    pub(super) fn read(self, text: &[u8]) -> BigInt {
         let (sign, text) = text
             .strip_prefix(b"-")
             .map_or((Sign::Plus, text), |rest| (Sign::Minus, rest));
-        let magnitude = BigUint::parse_bytes(text.get(self.prefix().len()..)?, self.radix())?;
-        Some(BigInt::from_biguint(sign, magnitude))
+        let digits = text
+            .strip_prefix(self.prefix().as_bytes())
+            .unwrap_or_default();
+        BigInt::from_biguint(
+            sign,
+            BigUint::parse_bytes(digits, self.radix()).unwrap_or_default(),
+        )
     }
 
     fn prefix(self) -> &'static str {
@@ -152,15 +158,11 @@ impl Format {
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.prefixed { "%#" } else { "%" })?;
-        if self.precision > 0 {
-            write!(f, ".{}", self.precision)?;
-        }
         f.write_str(match self.notation {
-            Notation::Unsigned => "u",
-            Notation::Signed => "d",
-            Notation::LowerHex => "x",
-            Notation::UpperHex => "X",
+            Notation::Unsigned => "%u",
+            Notation::Signed => "%d",
+            Notation::LowerHex => "%x",
+            Notation::UpperHex => "%X",
         })
     }
 }

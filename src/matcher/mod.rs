@@ -45,6 +45,7 @@ pub use options::Options;
 pub use source::ParseError;
 pub use verdict::{Failure, Verdict};
 
+pub(crate) use numeric::radix_of;
 pub(crate) use scan::Kind;
 pub(crate) use source::{Origin, Problem, ProblemClass, Sources};
 pub(crate) use text::{LineIndex, line_around};

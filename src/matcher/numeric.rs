@@ -8,7 +8,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 use super::cursor::Cursor;
 use super::expression::{Expression, Operator, Term};
 use super::format::{Format, FormatRequest};
-use super::source::Problem;
+use super::source::{Problem, ProblemClass};
 use super::variables::{Symbols, Variable, read_name};
 
 const MAX_DEPTH: usize = 200;
@@ -29,6 +29,17 @@ pub(super) enum Dialect {
 impl NumericBlock {
     /// Reads the text after `#`. `line` is `None` on the command line.
     pub fn parse<'a>(
+        cursor: Cursor<'a>,
+        dialect: Dialect,
+        line: Option<usize>,
+        symbols: &mut Symbols<'a>,
+    ) -> Result<Self, Vec<Problem>> {
+        let classify = |problem: Problem| problem.with_class(ProblemClass::Variable);
+        Self::read(cursor, dialect, line, symbols)
+            .map_err(|problems| problems.into_iter().map(classify).collect())
+    }
+
+    fn read<'a>(
         mut cursor: Cursor<'a>,
         dialect: Dialect,
         line: Option<usize>,
@@ -80,6 +91,17 @@ impl NumericBlock {
                 terms: parser.terms,
             }),
         })
+    }
+}
+
+/// The radix of the number at the start of `text`, and the length of the marker that says so.
+pub(crate) fn radix_of(text: &[u8]) -> (u32, usize) {
+    match text {
+        [b'0', b'x' | b'X', ..] => (16, 2),
+        [b'0', b'b' | b'B', ..] => (2, 2),
+        [b'0', b'o', ..] => (8, 2),
+        [b'0', b'0'..=b'9', ..] => (8, 1),
+        _ => (10, 0),
     }
 }
 
@@ -286,19 +308,18 @@ impl<'a> Parser<'a, '_> {
         } else {
             Sign::Plus
         };
-        let (radix, marker) = match ahead.rest() {
-            _ if self.dialect == Dialect::LineOffset => (10, 0),
-            [b'0', b'x' | b'X', ..] => (16, 2),
-            [b'0', b'b' | b'B', ..] => (2, 2),
-            [b'0', b'o', ..] => (8, 2),
-            [b'0', b'0'..=b'9', ..] => (8, 1),
-            _ => (10, 0),
+        let (radix, marker) = if self.dialect == Dialect::LineOffset {
+            (10, 0)
+        } else {
+            radix_of(ahead.rest())
         };
         ahead.at += marker;
         let digits = ahead.eat_while(|byte| char::from(byte).is_digit(radix));
-        let Some(magnitude) = BigUint::parse_bytes(digits, radix) else {
+        // FileCheck reads a marker without digits as zero, unless nothing follows it.
+        if digits.is_empty() && (marker == 0 || ahead.is_empty()) {
             return self.fail(format!("invalid {expected}"));
-        };
+        }
+        let magnitude = BigUint::parse_bytes(digits, radix).unwrap_or_default();
         self.terms
             .push(Term::Literal(BigInt::from_biguint(sign, magnitude)));
         let text = self.cursor.at..ahead.at;

@@ -228,7 +228,8 @@ impl<'a> PatternParser<'a> {
         {
             return fail(text.at + blank, "unexpected whitespace");
         }
-        let name = read_name(&mut text).map_err(|problem| vec![problem])?;
+        let name = read_name(&mut text)
+            .map_err(|problem| vec![problem.with_class(ProblemClass::Variable)])?;
         if colon.is_some() {
             if name.sees("@") || !text.eat(":") {
                 return fail(name.at, "invalid name in string variable definition");

@@ -13,8 +13,8 @@ pub struct ParseError {
 impl ParseError {
     /// The 1-based line of the check file that is at fault, if one is.
     pub fn line(&self) -> Option<usize> {
-        let (origin, span) = self.sources.part_at(self.problems.last()?.at?);
         let at = self.problems.last()?.at?;
+        let (origin, span) = self.sources.part_at(at);
         (origin == Origin::CheckFile)
             .then(|| 1 + memchr::memchr_iter(b'\n', &self.sources.text()[span.start..at]).count())
     }
@@ -45,6 +45,10 @@ pub(crate) struct Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ProblemClass {
     Ordinary,
+    /// In a variable's name, a numeric block or a `-D` option. FileCheck prints an empty line after it.
+    Variable,
+    /// In the value of a `-D` option. FileCheck prints the message alone.
+    Value,
     /// A `]` too many in a variable block. FileCheck stops there at once, with the status of a mismatch.
     SurplusBracket,
 }
@@ -55,6 +59,10 @@ impl Problem {
             at: Some(at),
             ..Self::unplaced(message)
         }
+    }
+
+    pub(super) fn with_class(self, class: ProblemClass) -> Self {
+        Self { class, ..self }
     }
 
     pub(super) fn unplaced(message: impl Into<String>) -> Self {

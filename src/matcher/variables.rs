@@ -149,13 +149,3 @@ impl Values {
         }
     }
 }
-
-pub(super) fn undefined(variable: &Variable, source: &[u8]) -> Problem {
-    Problem::new(
-        variable.name.start,
-        format!(
-            "undefined variable: {}",
-            source[variable.name.clone()].as_bstr()
-        ),
-    )
-}

@@ -7,6 +7,8 @@ use super::syntax::{Assertion, Case, Node, Regex};
 
 /// Only the first nine groups can be referred back to.
 const REFERABLE_GROUPS: usize = 9;
+/// Holds the position of the last word boundary passed. There is no group 0 to use it.
+pub(super) const BOUNDARY_SLOT: usize = 0;
 
 /// A pattern with its variables filled in. It is built left to right and its buffers are reused.
 #[derive(Default)]
@@ -25,6 +27,7 @@ pub(crate) struct Program {
     pub(super) referenced: u16,
     /// Whether trying the greedy way first may fail to give each choice its longest span.
     pub(super) has_uneven_choice: bool,
+    pub(super) has_word_boundary: bool,
     /// A reference to a group that has not ended: such a pattern matches nothing.
     pub(super) is_void: bool,
     folds_case: bool,
@@ -94,6 +97,11 @@ impl Program {
         self.ops.is_empty()
     }
 
+    /// How many ways there are to be at a branch point: just after a word boundary counts apart.
+    pub(super) fn states(&self) -> usize {
+        self.branch_points << usize::from(self.has_word_boundary)
+    }
+
     /// The one literal that the pattern comes to, if it is no more than that.
     pub(super) fn as_literal(&self) -> Option<&[u8]> {
         matches!(self.ops[..], [Op::Literal(_)]).then_some(&self.bytes)
@@ -121,6 +129,10 @@ impl Program {
 
     pub fn assert(&mut self, assertion: Assertion) {
         self.ops.push(Op::Assert(assertion));
+        if matches!(assertion, Assertion::WordStart | Assertion::WordEnd) {
+            self.has_word_boundary = true;
+            self.slots = self.slots.max(BOUNDARY_SLOT + 1);
+        }
     }
 
     /// Any number of spaces.

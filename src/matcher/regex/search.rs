@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
 
-use super::program::{Op, Program};
+use super::program::{BOUNDARY_SLOT, Op, Program};
 use super::syntax::Assertion;
 use crate::matcher::haystack::Haystack;
 
@@ -58,7 +58,7 @@ impl Searcher {
         }
         self.slots.clear();
         self.slots.resize(program.slots, UNSET);
-        self.visited.reset(range.start, program.branch_points);
+        self.visited.reset(range.start, program.states());
         Search {
             program,
             haystack,
@@ -240,9 +240,7 @@ impl Search<'_> {
         choice: Range<usize>,
         span: Range<usize>,
     ) -> Result<usize, Interruption> {
-        self.memory
-            .visited
-            .reset(span.start, self.program.branch_points);
+        self.memory.visited.reset(span.start, self.program.states());
         let mut ends = Vec::new();
         self.explore(choice.clone(), span.start, |_, end| {
             ends.extend((end <= span.end).then_some(end));
@@ -276,6 +274,7 @@ impl Search<'_> {
         mut reached: impl FnMut(&mut Searcher, usize) -> ControlFlow<()>,
     ) -> Result<(), Interruption> {
         self.memory.stack.clear();
+        self.memory.slots.fill(UNSET);
         let mut next = Some((ops.start, start));
         while let Some((op, position)) = next {
             self.memory.steps += 1;
@@ -375,7 +374,7 @@ impl Search<'_> {
                     next = *target;
                     true
                 }
-                Op::Assert(assertion) => self.holds(*assertion, position),
+                Op::Assert(assertion) => self.passes(*assertion, position)?,
                 Op::Save(slot) => {
                     self.save(*slot, position)?;
                     true
@@ -402,6 +401,11 @@ impl Search<'_> {
     /// Marks a branch point as reached at a position, and says whether that is new.
     #[inline]
     fn visit(&mut self, op: usize, point: usize, position: usize) -> Result<bool, Interruption> {
+        let point = if self.follows_boundary(position) {
+            point + self.program.branch_points
+        } else {
+            point
+        };
         if !self.path_dependent.contains(&op) {
             return self.memory.visited.insert(point, position);
         }
@@ -446,6 +450,20 @@ impl Search<'_> {
         let rest = &text[*position..];
         *position += earlier.len();
         Ok(rest.starts_with(earlier))
+    }
+
+    /// In FileCheck no assertion holds directly after a word boundary: `a[[:>:]]$` matches nothing.
+    fn passes(&mut self, assertion: Assertion, position: usize) -> Result<bool, Interruption> {
+        let passes = !self.follows_boundary(position) && self.holds(assertion, position);
+        if passes && matches!(assertion, Assertion::WordStart | Assertion::WordEnd) {
+            self.save(BOUNDARY_SLOT, position)?;
+        }
+        Ok(passes)
+    }
+
+    #[inline]
+    fn follows_boundary(&self, position: usize) -> bool {
+        self.program.has_word_boundary && self.memory.slots[BOUNDARY_SLOT] == position
     }
 
     fn holds(&self, assertion: Assertion, position: usize) -> bool {

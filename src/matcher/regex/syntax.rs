@@ -118,7 +118,10 @@ impl Parser<'_> {
             while !self.at_branch_end() {
                 branch.push(self.repeated_atom()?);
             }
-            if branch.is_empty() {
+            if branch
+                .iter()
+                .all(|node| matches!(node, Node::Repeat { max: Some(0), .. }))
+            {
                 return Err(RegexError::Empty);
             }
             branches.push(branch);
