@@ -1,0 +1,214 @@
+//! The command line as clap parses it. The comments here are the help text.
+
+use std::ffi::OsString;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use fancy_regex::Regex;
+
+use super::shard::ShardChoice;
+use super::values::{name_regex, regex, seconds};
+use crate::config::Size;
+use crate::plan::{Order, Pattern};
+use crate::report::{JunitDetail, Tables};
+
+/// Run lit-style tests, with the shell and FileCheck built in.
+#[derive(Parser)]
+#[command(name = "litrun", version, args_conflicts_with_subcommands = true, args_override_self = true, max_term_width = 100)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run tests (the default)
+    Run(Box<RunArgs>),
+    /// Check text against a file of directives, as FileCheck does
+    Filecheck {
+        #[arg(allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+    /// Join the results of a run's shards and write reports from them
+    Merge(MergeArgs),
+}
+
+#[derive(Args)]
+pub(super) struct RunArgs {
+    /// Test files, directories, or FILE:LINE for one RUN line
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub selection: SelectionArgs,
+    #[command(flatten)]
+    pub execution: ExecutionArgs,
+    #[command(flatten)]
+    pub report: ReportArgs,
+    #[command(flatten)]
+    pub shards: ShardArgs,
+}
+
+#[derive(Args)]
+pub(super) struct MergeArgs {
+    /// The files that the shards wrote with -o
+    #[arg(value_name = "RESULTS.json", required = true)]
+    pub results: Vec<PathBuf>,
+    #[command(flatten)]
+    pub report: ReportArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Selecting")]
+pub(super) struct SelectionArgs {
+    /// RUN lines whose arch, triple or cpu matches a glob, as in 'gfx9*,nvptx'
+    #[arg(long, value_name = "PAT", value_delimiter = ',')]
+    pub target: Vec<Pattern>,
+    /// RUN lines that use a check prefix matching a glob
+    #[arg(long, value_name = "PAT", value_delimiter = ',')]
+    pub prefix: Vec<Pattern>,
+    /// RUN lines whose command matches
+    #[arg(long, value_name = "REGEX", value_parser = regex, allow_hyphen_values = true)]
+    pub run_filter: Vec<Regex>,
+    /// Leave out RUN lines whose command matches
+    #[arg(long, value_name = "REGEX", value_parser = regex, allow_hyphen_values = true)]
+    pub run_filter_out: Vec<Regex>,
+    /// Tests whose name matches, in any case
+    #[arg(long, value_name = "REGEX", value_parser = name_regex, env = "LIT_FILTER")]
+    pub filter: Vec<Regex>,
+    /// Leave out tests whose name matches
+    #[arg(long, value_name = "REGEX", value_parser = name_regex, env = "LIT_FILTER_OUT")]
+    pub filter_out: Vec<Regex>,
+    /// Tests that failed last time, or which that run never reached
+    #[arg(long)]
+    pub filter_failed: bool,
+    /// List the selected tests and run nothing
+    #[arg(long)]
+    pub show_tests: bool,
+    /// Exit 0 when the filters leave no test
+    #[arg(long)]
+    pub allow_empty_runs: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub(super) struct ExecutionArgs {
+    /// Look for tools here first
+    #[arg(long, value_name = "DIR")]
+    pub path: Vec<PathBuf>,
+    /// How many RUN lines run at once [default: the usable cores]
+    #[arg(short = 'j', long, alias = "threads", value_name = "N", env = "LIT_MAX_WORKERS")]
+    pub workers: Option<NonZeroUsize>,
+    /// The time for each test; 0 is no limit
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Run tests, and keep temporary files, under this directory
+    #[arg(long, value_name = "DIR")]
+    pub exec_root: Option<PathBuf>,
+    /// Ignore every configuration file
+    #[arg(long)]
+    pub no_config: bool,
+    /// Stop after this many failed tests
+    #[arg(long, value_name = "N")]
+    pub max_failures: Option<NonZeroUsize>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub max_time: Option<Duration>,
+    /// Try a failed test again, up to N times
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub max_retries_per_test: u32,
+    /// The most that one command may write [default: 512M]
+    #[arg(long, value_name = "SIZE")]
+    pub max_output: Option<Size>,
+    /// The order in which tests start
+    #[arg(long, value_enum, default_value_t = Order::Smart)]
+    pub order: Order,
+    /// The same as --order random
+    #[arg(long, overrides_with = "order")]
+    pub shuffle: bool,
+    /// Run each test's RUN lines in order and stop at its first failure, as lit does
+    #[arg(long)]
+    pub serial_run_lines: bool,
+    /// Run the FileCheck program instead of the built-in one
+    #[arg(long)]
+    pub external_filecheck: bool,
+    /// Start every tool afresh
+    #[arg(long)]
+    pub no_fork_server: bool,
+    /// Say how tools were started
+    #[arg(long)]
+    pub debug: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reporting")]
+pub(super) struct ReportArgs {
+    /// Print only the names and count of failures
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Print nothing for passing tests, and only the first few failures in full
+    #[arg(short, long)]
+    pub succinct: bool,
+    /// Print every failure in full, with its passing RUN lines too
+    #[arg(short, long, alias = "echo-all-commands", action = clap::ArgAction::Count)]
+    pub verbose: u8,
+    /// Print every RUN line of every test
+    #[arg(short = 'a', long)]
+    pub show_all: bool,
+    /// How much of the tables by target and prefix to print [default: short]
+    #[arg(long, value_enum, value_name = "LENGTH")]
+    pub summary: Option<Tables>,
+    /// Write the results as JSON
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, visible_alias = "xunit-xml-output", value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// What a JUnit case stands for
+    #[arg(long, value_enum, value_name = "UNIT", default_value_t = JunitDetail::Test)]
+    pub junit_detail: JunitDetail,
+    /// Never draw the progress bar
+    #[arg(long)]
+    pub no_progress_bar: bool,
+    /// Name a RUN line once it has run this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "30")]
+    pub slow_after: Duration,
+    /// List the skipped tests in the summary
+    #[arg(long)]
+    pub show_skipped: bool,
+    /// List the unsupported tests
+    #[arg(long)]
+    pub show_unsupported: bool,
+    /// List the passed tests
+    #[arg(long)]
+    pub show_pass: bool,
+    /// List the tests that passed on a retry
+    #[arg(long)]
+    pub show_flakypass: bool,
+    /// List the tests that failed as expected
+    #[arg(long)]
+    pub show_xfail: bool,
+    /// Exit 0 even if tests fail
+    #[arg(long)]
+    pub ignore_fail: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sharding")]
+pub(super) struct ShardArgs {
+    /// Split the tests into M shards
+    #[arg(long, value_name = "M", env = "LIT_NUM_SHARDS", requires = "run_shard")]
+    pub num_shards: Option<NonZeroU32>,
+    /// Run shard N, from 1 to M
+    #[arg(long, value_name = "N", env = "LIT_RUN_SHARD", requires = "num_shards")]
+    pub run_shard: Option<NonZeroU32>,
+    /// N/M, or 'auto' to ask Slurm, GitLab, Buildkite or Bazel
+    #[arg(long, value_name = "auto|N/M", conflicts_with = "num_shards")]
+    pub shard: Option<ShardChoice>,
+    /// Balance the shards by the times in an earlier run's results
+    #[arg(long, value_name = "RESULTS.json")]
+    pub shard_timings: Option<PathBuf>,
+}

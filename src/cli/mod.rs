@@ -1,0 +1,75 @@
+//! Turns the command line into a command, and the command's end into an exit status.
+
+mod args;
+mod resolve;
+mod shard;
+mod values;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+
+use crate::report::{Reports, Terminal, diagnose};
+use crate::run::{self, Conclusion};
+use crate::{filecheck, merge};
+use args::{Cli, Command, MergeArgs, RunArgs};
+
+const FAILURES: u8 = 1;
+const ERROR: u8 = 2;
+
+/// Runs litrun with the process's arguments, as the `litrun` binary does.
+pub fn main() -> ExitCode {
+    let argv: Vec<OsString> = std::env::args_os().collect();
+    // FileCheck has its own grammar of options, so its arguments do not go through clap.
+    match argv.as_slice() {
+        [name, args @ ..] if is_named_filecheck(name.as_ref()) => return filecheck::main(args).into(),
+        [_, command, args @ ..] if command == "filecheck" => return filecheck::main(args).into(),
+        _ => {}
+    }
+    let cli = Cli::parse_from(argv);
+    let mut terminal = Terminal::default();
+    let status = match cli.command {
+        None => run(cli.run, &mut terminal),
+        Some(Command::Run(args)) => run(*args, &mut terminal),
+        Some(Command::Merge(args)) => merge(&args, &mut terminal),
+        Some(Command::Filecheck { args }) => Ok(filecheck::main(&args)),
+    };
+    let status = status.and_then(|status| match terminal.fault() {
+        Some(error) if crate::process::signals::received().is_none() => bail!("cannot write to stdout: {error}"),
+        _ => Ok(status),
+    });
+    ExitCode::from(status.unwrap_or_else(|error| {
+        diagnose("error", format_args!("{error:#}"));
+        ERROR
+    }))
+}
+
+fn is_named_filecheck(program: &Path) -> bool {
+    program.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"FileCheck"))
+}
+
+fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
+    let command = if args.selection.show_tests { run::show_tests } else { run::run };
+    let ignore_fail = args.report.ignore_fail;
+    Ok(exit_status(command(&args.resolve()?, terminal)?, ignore_fail))
+}
+
+fn merge(args: &MergeArgs, terminal: &mut Terminal) -> Result<u8> {
+    let options = args.report.resolve();
+    let reports = Reports::prepare(&options)?;
+    let results = merge::merge(&args.results)?;
+    reports.replay(&results, terminal);
+    reports.finish(&results, terminal)?;
+    Ok(exit_status(Conclusion::of(&results), args.report.ignore_fail))
+}
+
+fn exit_status(conclusion: Conclusion, ignore_fail: bool) -> u8 {
+    match conclusion {
+        Conclusion::Failures if !ignore_fail => FAILURES,
+        Conclusion::Fine | Conclusion::Failures => 0,
+        Conclusion::Signalled(signal) => 128 + signal as u8,
+    }
+}

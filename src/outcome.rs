@@ -1,0 +1,224 @@
+//! The results of a run, as plain data that the scheduler fills in and the reports read.
+//!
+//! The field names are those of the JSON results, a stored format: add fields, with defaults,
+//! and never rename one.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::target::Target;
+
+/// Everything that the reports say about a run.
+#[derive(Default)]
+pub(crate) struct Results {
+    /// In seconds, as is every time here.
+    pub elapsed: f64,
+    /// Sorted by suite and path.
+    pub tests: Vec<TestResult>,
+    /// How many tests were found and not selected.
+    pub excluded: usize,
+    /// The release of the llc in use.
+    pub llvm: Option<String>,
+    pub shard: Option<Shard>,
+    /// Whether a signal or a closed stdout cut the run short.
+    pub interrupted: bool,
+}
+
+impl Results {
+    pub fn sort(&mut self) {
+        self.tests.sort_unstable_by(|a, b| (&a.suite, &a.path).cmp(&(&b.suite, &b.path)));
+    }
+
+    pub fn has_failures(&self) -> bool {
+        self.tests.iter().any(|test| test.code.is_failure())
+    }
+}
+
+/// One part of a run that was split.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    /// Counted from 1.
+    pub index: u32,
+    pub count: u32,
+    /// The same in all shards that split the same tests in the same way.
+    pub fingerprint: String,
+    /// How many tests the whole run discovered.
+    pub discovered: usize,
+}
+
+/// lit's result codes, in the order of its summary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum Code {
+    Excluded,
+    Skipped,
+    Unsupported,
+    Pass,
+    FlakyPass,
+    Fixed,
+    Xfail,
+    Unresolved,
+    Timeout,
+    Fail,
+    Xpass,
+}
+
+impl Code {
+    pub fn is_failure(self) -> bool {
+        self >= Self::Unresolved
+    }
+
+    /// The code's heading in the summary.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Excluded => "Excluded",
+            Self::Skipped => "Skipped",
+            Self::Unsupported => "Unsupported",
+            Self::Pass => "Passed",
+            Self::FlakyPass => "Passed With Retry",
+            Self::Fixed => "Passed After Update",
+            Self::Xfail => "Expectedly Failed",
+            Self::Unresolved => "Unresolved",
+            Self::Timeout => "Timed Out",
+            Self::Fail => "Failed",
+            Self::Xpass => "Unexpectedly Passed",
+        }
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_uppercase())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TestResult {
+    pub suite: String,
+    /// Relative to the suite's root.
+    pub path: String,
+    /// The absolute path of the test.
+    pub file: String,
+    pub code: Code,
+    /// The sum of its RUN lines' times.
+    pub elapsed: f64,
+    /// Why the test did not simply pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// The selected RUN lines, in file order.
+    pub runs: Vec<RunResult>,
+    /// Whether an `XFAIL:` applied, which keeps the lines out of the tallies.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub xfail: bool,
+    /// Whether the selection left some of its RUN lines out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// The failed attempts before the one that `runs` describes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_attempts: Vec<Attempt>,
+}
+
+impl TestResult {
+    pub fn name(&self) -> String {
+        full_name(&self.suite, &self.path)
+    }
+}
+
+/// A test's name as lit prints it.
+pub(crate) fn full_name(suite: &str, path: &str) -> String {
+    format!("{suite} :: {path}")
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    pub runs: Vec<RunResult>,
+}
+
+/// The result of one RUN line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RunResult {
+    /// Where the RUN line starts.
+    pub line: u32,
+    pub command: String,
+    pub code: RunCode,
+    pub elapsed: f64,
+    #[serde(flatten)]
+    pub target: Target,
+    pub prefixes: Vec<String>,
+    /// The prefixes of the directives that failed.
+    pub failed_prefixes: Vec<String>,
+    /// Why the line failed or was skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// The account of a failure, or what a passing line printed.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum RunCode {
+    Pass,
+    Fail,
+    Timeout,
+    Skipped,
+}
+
+impl RunCode {
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Timeout)
+    }
+}
+
+impl From<RunCode> for Code {
+    fn from(code: RunCode) -> Self {
+        match code {
+            RunCode::Pass => Self::Pass,
+            RunCode::Fail => Self::Fail,
+            RunCode::Timeout => Self::Timeout,
+            RunCode::Skipped => Self::Skipped,
+        }
+    }
+}
+
+/// A cause in one line, and the place to look at.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reason {
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+}
+
+impl Reason {
+    pub fn new(message: impl AsRef<str>) -> Self {
+        let words: Vec<_> = message.as_ref().split_ascii_whitespace().collect();
+        let line = crate::text::printable(words.join(" ").as_bytes());
+        Self { message: crate::text::first_line(&line, 400), location: None }
+    }
+
+    pub fn at(self, file: &std::path::Path, line: u32) -> Self {
+        Self { location: Some(Location { file: crate::text::name(file), line }), ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Location {
+    /// An absolute path.
+    pub file: String,
+    pub line: u32,
+}
+
+/// What the scheduler tells the reports while a run goes on. A test is known by its place in
+/// the plan.
+pub(crate) enum Event {
+    LineStarted { test: usize, line: u32 },
+    LineEnded { test: usize, line: u32 },
+    TestFinished { test: usize, result: Box<TestResult> },
+    /// A test that the run's early end left without a verdict.
+    TestUnreached { result: Box<TestResult> },
+    /// Sent at the start, and then several times a second.
+    Tick,
+}

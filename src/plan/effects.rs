@@ -1,0 +1,147 @@
+//! What can be proved, from its words alone, about the files that a RUN line touches.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::flags::{self, Argument};
+use crate::shell::syntax::{CommandLine, Redirect, Word};
+use crate::shell::{Invocation, READ_FILE};
+
+/// These write only to their standard streams.
+const READERS: &str = ": echo cat count diff env FileCheck grep llvm-readobj llvm-readelf llvm-objdump \
+    llvm-nm llvm-size llvm-strings llvm-bcanalyzer";
+
+/// These also write where `-o` and similar flags say.
+const COMPILERS: &str = "llc opt llvm-mc llvm-dwarfdump";
+
+#[derive(Default)]
+pub(super) struct Effects {
+    /// It has a command that may do anything, or one that changes the shell.
+    pub opaque: bool,
+    /// It has a glob or `%{readfile}`, so it may name any file.
+    pub open_ended: bool,
+    pub writes: Vec<PathBuf>,
+    /// Every word and flag value, taken as a path.
+    pub names: Vec<PathBuf>,
+}
+
+impl Effects {
+    /// `known_tools` are the programs that the config vouches for; they count as compilers.
+    pub fn of(line: &CommandLine, cwd: &Path, known_tools: &[String]) -> Self {
+        let mut reader = Reader { effects: Self::default(), cwd };
+        for command in line.commands() {
+            command.words.iter().for_each(|word| reader.name(word));
+            for redirect in &command.redirects {
+                match redirect {
+                    Redirect::Read(file) => reader.name(file),
+                    Redirect::Write { file, .. } => {
+                        reader.effects.opaque |= file.glob.is_some();
+                        reader.write(&file.text);
+                    }
+                    Redirect::Join { .. } | Redirect::Unsupported(_) => {}
+                }
+            }
+        }
+        flags::invocations(line).for_each(|invocation| reader.command(&invocation, known_tools));
+        reader.effects
+    }
+}
+
+struct Reader<'a> {
+    effects: Effects,
+    cwd: &'a Path,
+}
+
+impl Reader<'_> {
+    fn command(&mut self, invocation: &Invocation<Word>, known_tools: &[String]) {
+        let tool = flags::tool_name(invocation);
+        let is_in = |list: &str| list.split_ascii_whitespace().any(|name| name == tool);
+        let words = &invocation.argv[1..];
+        if is_in(COMPILERS) || known_tools.iter().any(|name| name == tool || invocation.program() == name.as_str()) {
+            self.compiler(tool, invocation);
+        } else if tool == "sed" {
+            self.effects.opaque |= words.iter().any(|word| may_make_sed_use_files(&word.text));
+        } else if tool == "rm" || tool == "mkdir" {
+            for word in words.iter().filter(|word| !word.text.starts_with(b"-")) {
+                self.effects.opaque |= word.glob.is_some();
+                self.write(&word.text);
+            }
+        } else {
+            self.effects.opaque |= !is_in(READERS);
+        }
+        // A response file can hold any flag.
+        self.effects.opaque |= !matches!(tool, "grep" | "echo" | "sed") && words.iter().any(|word| word.text.starts_with(b"@"));
+    }
+
+    fn compiler(&mut self, tool: &str, invocation: &Invocation<Word>) {
+        static OUTPUT_FLAG: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(^|-)(output|file|filename|path|dir|directory|write-summary)$|^out-file$").expect("the pattern is valid")
+        });
+        static WRITES_ELSEWHERE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(^|[-,(])(dot|view)-|^(time-trace|load|load-pass-plugin|save-temps|save-stats)$|gcov").expect("the pattern is valid")
+        });
+        let mut inputs = Vec::new();
+        let mut has_output = false;
+        for argument in flags::arguments(invocation) {
+            match argument {
+                Argument::Operand(input) => inputs.push(input),
+                Argument::Flag { name: b"o", value } => {
+                    has_output = true;
+                    self.write(value.unwrap_or(b"-"));
+                }
+                Argument::Flag { name: b"passes" | b"p", value } => {
+                    self.effects.opaque |= value.is_some_and(|passes| WRITES_ELSEWHERE.is_match(passes));
+                }
+                Argument::Flag { name: b"disable-output", .. } => {}
+                Argument::Flag { name, value } => match value {
+                    Some(path) if OUTPUT_FLAG.is_match(name) => self.write(path),
+                    _ => self.effects.opaque |= OUTPUT_FLAG.is_match(name) || WRITES_ELSEWHERE.is_match(name),
+                },
+            }
+        }
+        if tool == "llc" && !has_output {
+            // llc then writes beside its input, under the input's name with another suffix.
+            for input in inputs.into_iter().filter(|input| input != b"-") {
+                let stem = [".ll", ".bc", ".mir"].iter().find_map(|suffix| input.strip_suffix(suffix.as_bytes()));
+                for suffix in [".s", ".o", ".obj", ".null"] {
+                    self.write(&[stem.unwrap_or(input), suffix.as_bytes()].concat());
+                }
+            }
+        }
+    }
+
+    fn name(&mut self, word: &Word) {
+        self.effects.open_ended |= word.glob.is_some() || word.text.contains_str(READ_FILE);
+        let value = word.text.split_once_str("=").map(|(_, value)| value);
+        for text in [Some(word.text.as_slice()), value].into_iter().flatten() {
+            if !text.is_empty() && !text.starts_with(b"-") {
+                self.effects.names.push(self.resolve(text));
+            }
+        }
+    }
+
+    fn write(&mut self, name: &[u8]) {
+        if !matches!(name, b"-" | b"/dev/null" | b"/dev/stdout" | b"/dev/stderr") {
+            self.effects.writes.push(self.resolve(name));
+        }
+    }
+
+    fn resolve(&self, name: &[u8]) -> PathBuf {
+        self.cwd.join(OsStr::from_bytes(name))
+    }
+}
+
+/// Whether an argument of sed may be `-i`, `-f`, or a script with a command that reads, writes or
+/// executes. It errs towards yes.
+fn may_make_sed_use_files(argument: &[u8]) -> bool {
+    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)^-[a-zA-Z]*[if]|^--(in|fi)|(^|^-[a-zA-Z]*e|[^A-Za-z_.-]|[^A-Za-z_.-][gpiImM0-9]+)[wWrRe]([ \t;}]|$)|(^|[;{$0-9])[wWrR]")
+            .expect("the pattern is valid")
+    });
+    argument != b"-e" && !Path::new(OsStr::from_bytes(argument)).is_file() && SUSPECT.is_match(argument)
+}

@@ -1,0 +1,131 @@
+//! Decides what a run will do: each RUN line's target, prefixes and independence, the selection,
+//! the shard and the order. It runs no test.
+
+mod analyse;
+mod effects;
+mod flags;
+mod independence;
+mod order;
+mod select;
+mod shard;
+mod targeting;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+pub(crate) use independence::RunLines;
+pub(crate) use order::Order;
+pub(crate) use select::{Pattern, Selection};
+pub(crate) use shard::Sharding;
+
+use crate::discovery::TestFile;
+use crate::outcome::{Code, Reason, Shard};
+use crate::script::Place;
+use crate::state::{Entry, Last, Scratch, State};
+use crate::target::Target;
+
+/// What the command line asks of the planner.
+pub(crate) struct Request {
+    pub selection: Selection,
+    /// Keep only the tests that failed last time, or which that run never reached.
+    pub only_failed: bool,
+    pub sharding: Option<Sharding>,
+    pub order: Order,
+    pub run_lines: RunLines,
+}
+
+pub(crate) struct Plan {
+    /// In the order in which they start.
+    pub tests: Vec<Test>,
+    pub discovered: usize,
+    /// How many tests were selected, in all shards together.
+    pub selected: usize,
+    pub shard: Option<Shard>,
+    pub warnings: Vec<String>,
+}
+
+pub(crate) struct Test {
+    pub file: TestFile,
+    /// The result of a test that needs no running to know it.
+    pub verdict: Option<Verdict>,
+    /// The selected RUN lines, in file order.
+    pub lines: Vec<Line>,
+    /// The directory of `%t`, if a line names it.
+    pub scratch: Option<Scratch>,
+    pub xfail: bool,
+    pub retries: Option<u32>,
+    /// Whether the selection left a RUN line out.
+    pub partial: bool,
+    /// The expected time in seconds.
+    pub estimate: f64,
+    pub warnings: Vec<String>,
+    /// The length of the file in bytes.
+    size: usize,
+    history: Entry,
+}
+
+pub(crate) struct Verdict {
+    pub code: Code,
+    pub reason: Reason,
+}
+
+pub(crate) struct Line {
+    pub place: Place,
+    /// Known to parse. The text is kept and not the syntax tree, which is ten times the size.
+    pub command: Vec<u8>,
+    pub target: Target,
+    pub prefixes: Vec<String>,
+    pub role: Role,
+    template: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    /// Nothing to run, as when `%if` kept nothing.
+    Empty,
+    /// May run at any time, beside any other line.
+    Independent,
+    /// Runs after the dependent lines before it, in their shell, if they passed.
+    Dependent,
+}
+
+/// Plans a run of `files`, which are sorted by name.
+pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -> Result<Plan> {
+    let discovered = files.len();
+    let selection = &request.selection;
+    selection.filter_names(&mut files)?;
+    let split = request.sharding.as_ref().map(|sharding| sharding.split(&files, selection, discovered));
+
+    // Every shard reads every test, so that all agree on whether a pattern matches nothing.
+    let analysed = files.into_par_iter().map(|file| analyse::test(file, state, request.run_lines));
+    let (mut tests, programs): (Vec<Test>, Vec<BTreeSet<String>>) = analysed.unzip();
+    selection.check(&tests)?;
+    let warnings = foreign_tools(&tests, programs);
+
+    let mut members = split.iter().flat_map(|split| &split.members);
+    let mut selected = 0;
+    tests.retain_mut(|test| {
+        let is_selected = (!request.only_failed || test.history.last != Last::Fine) && selection.filter_lines(test);
+        selected += usize::from(is_selected);
+        members.next().copied().unwrap_or(true) && is_selected
+    });
+    order::arrange(&mut tests, request.order);
+    Ok(Plan { tests, discovered, selected, shard: split.map(|split| split.shard), warnings })
+}
+
+/// Warns of each LLVM tool that the tests would take from another directory than llc's.
+fn foreign_tools(tests: &[Test], programs: Vec<BTreeSet<String>>) -> Vec<String> {
+    let mut checked = BTreeMap::new();
+    for (test, programs) in tests.iter().zip(programs) {
+        let toolchain = &test.file.settings.toolchain;
+        for program in programs {
+            let key = (program, std::sync::Arc::as_ptr(toolchain));
+            checked.entry(key).or_insert_with_key(|(program, _)| toolchain.check_origin(program));
+        }
+    }
+    checked.into_values().flatten().collect::<BTreeSet<_>>().into_iter().collect()
+}

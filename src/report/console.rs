@@ -1,0 +1,90 @@
+//! What is printed while tests run: the header, result lines and logs.
+
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
+
+use super::progress::Progress;
+use super::terminal::{Terminal, diagnose};
+use super::verbosity::{Verbosity, Which};
+use super::entry::Entries;
+use crate::outcome::{Event, TestResult};
+use crate::plan::Plan;
+use crate::text;
+
+pub(crate) struct Console<'a> {
+    plan: &'a Plan,
+    verbosity: &'a Verbosity,
+    terminal: &'a mut Terminal,
+    progress: Progress<'a>,
+    entries: Entries<'a>,
+    /// Until the header is printed, the number of workers that it gives.
+    workers: Option<usize>,
+}
+
+impl<'a> Console<'a> {
+    pub fn new(plan: &'a Plan, workers: usize, verbosity: &'a Verbosity, terminal: &'a mut Terminal) -> Self {
+        let has_bar = verbosity.progress_bar && std::io::stdout().is_terminal();
+        let mut progress = Progress::new(plan, verbosity.slow_after);
+        let has_bar = has_bar && progress.show_bar();
+        let entries = Entries::new(verbosity, if has_bar { Which::FailedOrFlaky } else { Which::All }, plan.tests.len());
+        Self { plan, verbosity, terminal, progress, entries, workers: Some(workers) }
+    }
+
+    pub fn handle(&mut self, event: &Event) {
+        // The header waits for llc to give its version, so it is printed once the workers run.
+        if let Some(workers) = self.workers.take() {
+            self.header(workers);
+        }
+        for note in self.progress.handle(event) {
+            self.progress.suspend(|| diagnose("note", note));
+        }
+        match event {
+            Event::TestFinished { result, .. } => {
+                if let Some(entry) = self.entries.render(result) {
+                    self.print(&entry);
+                }
+                self.warn(result);
+            }
+            Event::TestUnreached { result } => self.warn(result),
+            _ => {}
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.terminal.is_closed()
+    }
+
+    fn header(&mut self, workers: usize) {
+        let (selected, discovered) = (self.plan.tests.len(), self.plan.discovered);
+        let of = if selected < discovered { format!(" of {discovered}") } else { String::new() };
+        let mut header = format!("-- Testing: {selected}{of} tests, {workers} workers --\n");
+        if let Some(shard) = &self.plan.shard {
+            header += &format!("-- Shard {} of {} --\n", shard.index, shard.count);
+        }
+        let mut seen = BTreeSet::new();
+        for toolchain in self.plan.tests.iter().map(|test| &test.file.settings.toolchain) {
+            if self.verbosity.terse || !seen.insert(&toolchain.llc) {
+                continue;
+            }
+            let llc = toolchain.llc.as_ref().map(text::name).unwrap_or_default();
+            header += &match toolchain.release() {
+                Some(Ok(release)) => format!("-- Using {llc}, LLVM {release} --\n"),
+                Some(Err(why)) => format!("-- {why} --\n"),
+                None => "-- No llc was found, so no target is a feature --\n".into(),
+            };
+        }
+        if !self.verbosity.terse {
+            self.print(&header);
+        }
+    }
+
+    fn warn(&self, result: &TestResult) {
+        for warning in &result.warnings {
+            self.progress.suspend(|| diagnose("warning", format_args!("{}: {warning}", result.name())));
+        }
+    }
+
+    fn print(&mut self, text: &str) {
+        self.progress.suspend(|| self.terminal.print(text));
+    }
+}

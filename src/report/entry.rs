@@ -1,0 +1,45 @@
+//! What the console says about one finished test: its result line, and perhaps its log.
+
+use super::verbosity::{Verbosity, Which};
+use super::{log, terminal};
+use crate::outcome::TestResult;
+
+const STARS: &str = "********************";
+
+pub(super) struct Entries<'a> {
+    verbosity: &'a Verbosity,
+    results: Which,
+    total: usize,
+    finished: usize,
+    logs: usize,
+}
+
+impl<'a> Entries<'a> {
+    /// `usual` is which tests get a result line when the command line does not say.
+    pub fn new(verbosity: &'a Verbosity, usual: Which, total: usize) -> Self {
+        Self { verbosity, results: verbosity.results.unwrap_or(usual), total, finished: 0, logs: 0 }
+    }
+
+    pub fn render(&mut self, result: &TestResult) -> Option<String> {
+        self.finished += 1;
+        let has_log = self.verbosity.logs.includes(result.code) && self.verbosity.max_logs.is_none_or(|most| self.logs < most);
+        if !has_log && !self.results.includes(result.code) {
+            return None;
+        }
+        let (code, name, style) = (result.code, result.name(), terminal::style(result.code));
+        let attempts = match result.earlier_attempts.len() {
+            0 => String::new(),
+            earlier => format!(", {} attempts", earlier + 1),
+        };
+        let mut text = format!("{style}{code}{style:#}: {name} ({} of {}{attempts})\n", self.finished, self.total);
+        if has_log {
+            self.logs += 1;
+            let scope = if self.verbosity.whole_logs { log::Scope::AllLines } else { log::Scope::FailedLines };
+            if code.is_failure() {
+                text += &format!("{STARS} TEST '{name}' FAILED {STARS}\n");
+            }
+            text += &format!("{}{STARS}\n", log::of_test(result, scope));
+        }
+        Some(text)
+    }
+}

@@ -1,0 +1,93 @@
+//! Turns events and results into console output and report files. It never changes a result.
+
+mod console;
+mod destination;
+mod entry;
+mod github;
+pub(crate) mod json;
+mod junit;
+mod log;
+mod progress;
+mod summary;
+mod tally;
+mod terminal;
+mod verbosity;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+pub(crate) use console::Console;
+pub(crate) use junit::JunitDetail;
+pub(crate) use terminal::{Terminal, diagnose};
+pub(crate) use verbosity::{Tables, Verbosity, Which};
+
+use crate::outcome::Results;
+use destination::Destination;
+
+/// The reports that the command line asks for.
+pub(crate) struct Options {
+    pub verbosity: Verbosity,
+    pub json: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
+    pub junit_detail: JunitDetail,
+}
+
+impl Options {
+    /// Whether any report shows what passing RUN lines printed.
+    pub fn needs_passing_output(&self) -> bool {
+        self.json.is_some() || self.verbosity.logs == Which::All || self.verbosity.whole_logs
+    }
+}
+
+/// The reports that are written when a run ends.
+pub(crate) struct Reports<'a> {
+    options: &'a Options,
+    files: Vec<(Format, Destination)>,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Json,
+    Junit,
+}
+
+impl<'a> Reports<'a> {
+    /// Checks every report's path, so that a long run does not end with nowhere to write.
+    pub fn prepare(options: &'a Options) -> Result<Self> {
+        let mut files: Vec<(Format, Destination)> = Vec::new();
+        for (format, path) in [(Format::Json, &options.json), (Format::Junit, &options.junit)] {
+            let Some(path) = path else { continue };
+            let destination = Destination::prepare(path)?;
+            if files.iter().any(|(_, other)| other.collides_with(&destination)) {
+                bail!("two reports would be written to {}; give each its own file", path.display());
+            }
+            files.push((format, destination));
+        }
+        Ok(Self { options, files })
+    }
+
+    /// Prints the failures of a run that has already ended.
+    pub fn replay(&self, results: &Results, terminal: &mut Terminal) {
+        let mut entries = entry::Entries::new(&self.options.verbosity, Which::Failed, results.tests.len());
+        results.tests.iter().filter_map(|test| entries.render(test)).for_each(|entry| terminal.print(&entry));
+    }
+
+    /// Writes the files and prints the summary. One file's failure does not stop the others.
+    pub fn finish(&self, results: &Results, terminal: &mut Terminal) -> Result<()> {
+        let written: Vec<Result<()>> = (self.files.iter())
+            .map(|(format, destination)| {
+                destination.write(|out| match format {
+                    Format::Json => json::write(results, out),
+                    Format::Junit => junit::write(results, self.options.junit_detail, out),
+                })
+            })
+            .collect();
+        if github::is_active() {
+            github::report(results, terminal);
+        }
+        terminal.print(&summary::render(results, &self.options.verbosity));
+        let errors: Vec<String> = written.into_iter().filter_map(|result| Some(format!("{:#}", result.err()?))).collect();
+        if errors.is_empty() { Ok(()) } else { bail!(errors.join("; ")) }
+    }
+}

@@ -1,0 +1,51 @@
+//! How much the console shows.
+
+use std::time::Duration;
+
+use crate::outcome::Code;
+
+pub(crate) struct Verbosity {
+    /// Which tests get a result line. `None` is all of them, or the failures under a progress bar.
+    pub results: Option<Which>,
+    /// Which tests get their log.
+    pub logs: Which,
+    /// Stop printing logs after this many.
+    pub max_logs: Option<usize>,
+    /// Whether a log shows every RUN line, and not only those that failed.
+    pub whole_logs: bool,
+    pub progress_bar: bool,
+    /// Leave out the header, the notes, and all of the summary but its failures.
+    pub terse: bool,
+    /// The codes, apart from failures, whose tests the summary lists.
+    pub listed: Vec<Code>,
+    pub tables: Tables,
+    /// How long a RUN line runs before it is named.
+    pub slow_after: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
+pub(crate) enum Which {
+    Off,
+    Failed,
+    FailedOrFlaky,
+    All,
+}
+
+impl Which {
+    pub fn includes(self, code: Code) -> bool {
+        match code {
+            _ if code.is_failure() => self >= Self::Failed,
+            Code::FlakyPass => self >= Self::FailedOrFlaky,
+            _ => self == Self::All,
+        }
+    }
+}
+
+/// How much of the tables by target and by prefix to print.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub(crate) enum Tables {
+    None,
+    /// The top rows, failing ones first
+    Short,
+    Full,
+}

@@ -1,0 +1,190 @@
+//! Runs one unit of a test, and reports the test when its last unit ends.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::Sender;
+
+use super::attempt::{Attempt, Record, State};
+use super::clock::Clock;
+use super::control::Control;
+use super::{Options, Resources, units, verdict};
+use crate::explain::{self, Account};
+use crate::outcome::{self, Code, Event, TestResult};
+use crate::plan::{Role, Test};
+use crate::shell::{Shell, syntax};
+use crate::text;
+
+/// The first attempts of a test that is retried many times are kept, and the last.
+const MAX_KEPT_ATTEMPTS: usize = 100;
+
+#[derive(Clone, Copy)]
+pub(super) enum Unit {
+    /// An independent line, by its index.
+    Line(usize),
+    /// All the dependent lines.
+    Chain,
+    /// Stands in for the work of a test that has none.
+    Nothing,
+}
+
+pub(super) struct Worker<'a> {
+    pub options: &'a Options,
+    pub resources: &'a Resources<'a>,
+    pub control: &'a Control,
+    pub events: Sender<Event>,
+}
+
+/// An attempt, with its test's place in the plan.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    index: usize,
+    attempt: &'a Attempt<'a>,
+}
+
+impl Worker<'_> {
+    pub fn work(&self, index: usize, attempt: &Attempt, unit: Unit) {
+        let Some(state) = self.run_unit(Job { index, attempt }, unit) else { return };
+        let result = Box::new(self.conclude(index, attempt.test, state));
+        if result.code.is_failure() {
+            self.control.count_failure();
+        }
+        let is_unreached = result.code == Code::Skipped && self.control.cut_short().is_some();
+        self.send(if is_unreached { Event::TestUnreached { result } } else { Event::TestFinished { test: index, result } });
+    }
+
+    /// Retries a failed test as often as it allows, and applies `XFAIL:`.
+    fn conclude(&self, index: usize, test: &Test, state: State) -> TestResult {
+        let mut result = verdict::of_attempt(test, state);
+        for _ in 0..test.retries.unwrap_or(self.options.retries) {
+            if result.code != Code::Fail || self.control.reason_to_stop().is_some() {
+                break;
+            }
+            let units = units(test);
+            let attempt = &Attempt::new(test, units.len());
+            let state = units.into_iter().filter_map(|unit| self.run_unit(Job { index, attempt }, unit)).last();
+            let again = verdict::of_attempt(test, state.unwrap_or_default());
+            if again.code == Code::Skipped {
+                break;
+            }
+            let before = std::mem::replace(&mut result, again);
+            result.elapsed += before.elapsed;
+            result.earlier_attempts = before.earlier_attempts;
+            if result.earlier_attempts.len() < MAX_KEPT_ATTEMPTS {
+                result.earlier_attempts.push(outcome::Attempt { runs: before.runs });
+            }
+        }
+        verdict::settle(&mut result);
+        result
+    }
+
+    fn run_unit(&self, job: Job, unit: Unit) -> Option<State> {
+        match unit {
+            Unit::Line(line) => self.run_independent(job, line),
+            Unit::Chain => self.run_chain(job),
+            Unit::Nothing => {}
+        }
+        job.attempt.finish_unit()
+    }
+
+    fn run_independent(&self, job: Job, line: usize) {
+        if job.attempt.claim(line) {
+            let mut shell = None;
+            self.run_line(job, line, &mut shell);
+            close(shell, job.attempt);
+        }
+    }
+
+    fn run_chain(&self, job: Job) {
+        let lines = &job.attempt.test.lines;
+        let last = lines.iter().rposition(|line| line.role == Role::Dependent).unwrap_or(0);
+        let mut shell = None;
+        for (index, line) in lines[..=last].iter().enumerate() {
+            match line.role {
+                Role::Empty => {}
+                // No line may start before those above it have, whoever runs them.
+                Role::Independent => self.run_independent(job, index),
+                Role::Dependent if job.attempt.claim(index) && self.run_line(job, index, &mut shell) => {}
+                Role::Dependent => break,
+            }
+        }
+        close(shell, job.attempt);
+    }
+
+    /// Runs a claimed line in `shell`, opening that if need be, and says whether it passed.
+    fn run_line<'a>(&'a self, job: Job<'a>, index: usize, shell: &mut Option<Shell<'a>>) -> bool {
+        let test = job.attempt.test;
+        let line = &test.lines[index];
+        let clock = Clock::start(job.attempt, self.control, index);
+        let mut record = Record { elapsed: Default::default(), account: Account::default(), halt: None };
+        if clock.should_stop() {
+            record.halt = clock.halt();
+        } else {
+            let number = line.place.first;
+            self.send(Event::LineStarted { test: job.index, line: number });
+            let account = guard(|| {
+                let shell = match shell {
+                    Some(shell) => shell,
+                    None => shell.insert(self.open_shell(job, line.role)?),
+                };
+                let outcome = shell.run(&syntax::parse(&line.command).map_err(io::Error::other)?, &|| clock.should_stop());
+                record.elapsed = clock.elapsed();
+                record.halt = clock.halt();
+                Ok(explain::account(&outcome, test, line))
+            });
+            record.account = account.unwrap_or_else(|why| Account::unresolved(&why, test, line));
+            self.send(Event::LineEnded { test: job.index, line: number });
+        }
+        let passed = record.halt.is_none() && record.account.failure.is_none();
+        if passed && !self.options.keep_passing_output {
+            record.account.output = String::new();
+        }
+        job.attempt.record(index, record);
+        passed
+    }
+
+    fn open_shell<'a>(&'a self, job: Job<'a>, role: Role) -> io::Result<Shell<'a>> {
+        let test = job.attempt.test;
+        let cwd = test.file.working_directory();
+        let cannot_prepare = |path: &std::path::Path, error| io::Error::other(format!("cannot prepare {}: {error}", path.display()));
+        if test.file.suite.exec_root != test.file.suite.root {
+            std::fs::create_dir_all(&cwd).map_err(|error| cannot_prepare(&cwd, error))?;
+        }
+        if let Some(scratch) = test.scratch.as_ref().filter(|_| role == Role::Dependent) {
+            scratch.prepare().map_err(|error| cannot_prepare(&scratch.path, error))?;
+        }
+        let mut env = test.file.settings.env.clone();
+        env.insert("LIT_CURRENT_TESTCASE".into(), test.file.name().into());
+        if let Some(temp) = self.resources.temp {
+            env.extend(["TMPDIR", "TMP", "TEMP", "TEMPDIR"].map(|name| (name.into(), temp.into())));
+        }
+        Ok(Shell::new(&test.file.settings.shell, self.resources.launcher, cwd, env))
+    }
+
+    fn send(&self, event: Event) {
+        // The receiver outlives every worker.
+        let _ = self.events.send(event);
+    }
+}
+
+fn close(shell: Option<Shell>, attempt: &Attempt) {
+    for program in shell.map(Shell::close).unwrap_or_default() {
+        attempt.warn(format!("`{}` leaked a background process, which was killed", text::name(program)));
+    }
+}
+
+/// Turns an error or a panic into a message, so that it fails one test and not the run.
+fn guard(work: impl FnOnce() -> io::Result<Account>) -> Result<Account, String> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result.map_err(|error| error.to_string()),
+        Err(panic) => Err(text::panic_message(&*panic)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_panic_becomes_the_message_of_one_line() {
+        let message = super::guard(|| panic!("index {} is out of range", 7)).err().unwrap();
+        assert!(message.contains("internal error") && message.contains("index 7 is out of range"), "{message}");
+    }
+}

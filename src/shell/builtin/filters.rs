@@ -1,0 +1,76 @@
+//! `cat`, `count`, `env` with no command, and `FileCheck`.
+
+use std::ffi::OsStr;
+
+use super::flags::{Accepted, Arguments};
+use super::{Call, Output};
+use crate::filecheck;
+
+pub(super) fn cat(mut call: Call) -> Output {
+    let accepted = Accepted { switches: "v", valued: "", long: &[("show-nonprinting", b'v')] };
+    let mut args = match Arguments::parse("cat", &accepted, call.args) {
+        Ok(args) => args,
+        Err(message) => return Output::complaining(message),
+    };
+    if args.operands.is_empty() {
+        args.operands.push(OsStr::new("-"));
+    }
+    let mut output = Output::default();
+    for name in &args.operands {
+        match call.read(name) {
+            Ok(bytes) if args.has(b'v') => bytes.iter().for_each(|&byte| show(byte, &mut output.stdout)),
+            Ok(bytes) => output.stdout.extend(bytes),
+            Err(error) => output.complain(format!("cat: {error}")),
+        }
+        // The pipeline refuses this much output, so there is no use in gathering more.
+        if output.stdout.len() as u64 > call.host.options.max_output {
+            break;
+        }
+    }
+    output
+}
+
+/// Writes a byte in the caret and meta notation of `cat -v`.
+fn show(byte: u8, out: &mut Vec<u8>) {
+    if byte >= 0x80 {
+        out.extend(b"M-");
+    }
+    let low = byte & 0x7f;
+    if low.is_ascii_control() && !matches!(byte, b'\t' | b'\n') {
+        out.extend([b'^', low ^ 0x40]);
+    } else {
+        out.push(low);
+    }
+}
+
+pub(super) fn count(call: Call) -> Output {
+    let expected = match call.args {
+        [number] => number.to_string_lossy().trim_start().parse::<usize>().ok(),
+        _ => None,
+    };
+    let found = memchr::memchr_iter(b'\n', &call.stdin).count();
+    match expected {
+        None => Output { status: 2, ..Output::complaining("usage: count <expected line count>") },
+        Some(expected) if expected == found => Output::default(),
+        Some(expected) => Output::complaining(format!("Expected {expected} lines, got {found}.")),
+    }
+}
+
+pub(super) fn env(call: Call) -> Output {
+    let lines = call.env.iter().flat_map(|(name, value)| {
+        [name.as_encoded_bytes(), b"=", value.as_encoded_bytes(), b"\n"].concat()
+    });
+    Output::printing(lines.collect())
+}
+
+pub(super) fn filecheck(call: Call) -> Output {
+    let check = filecheck::run(filecheck::Call {
+        args: call.args,
+        cwd: call.cwd,
+        env_options: call.env.get(OsStr::new("FILECHECK_OPTS")).map(AsRef::as_ref),
+        stdin: call.stdin,
+        size_limit: call.host.options.max_output,
+        cancelled: call.host.should_stop,
+    });
+    Output { status: check.exit_code(), stdout: check.stdout().into(), stderr: Vec::new(), check: Some(check) }
+}

@@ -1,0 +1,122 @@
+//! Separates a command from the `env`, `not` and `!` words in front of it.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
+
+use crate::process::{Environment, Status};
+
+/// A command's own arguments and what its wrappers ask for.
+pub(crate) struct Invocation<'a, W> {
+    /// The program and its arguments; never empty. An `env` with nothing to run is the program.
+    pub argv: &'a [W],
+    pub(super) edits: Vec<Edit<'a>>,
+    pub(super) negations: Negations,
+}
+
+impl<'a, W: AsRef<OsStr>> Invocation<'a, W> {
+    pub fn unwrap(mut words: &'a [W]) -> Result<Self, String> {
+        let mut edits = Vec::new();
+        let mut negations = Vec::new();
+        let word = |words: &'a [W], index: usize| words.get(index).map(|w| w.as_ref().as_bytes());
+        loop {
+            let (negation, length) = match (word(words, 0), word(words, 1)) {
+                (None, _) => return Err("`not` and `!` need a command after them".into()),
+                (Some(b"!"), _) => (Negation::Bang, 1),
+                (Some(b"not"), Some(b"--crash")) => (Negation::Crash, 2),
+                (Some(b"not"), _) => (Negation::Not, 1),
+                (Some(b"env"), _) => {
+                    let mut next = 1;
+                    while let Some((edit, length)) = Edit::read(word(words, next), word(words, next + 1)) {
+                        edits.push(edit);
+                        next += length;
+                    }
+                    if next == words.len() {
+                        words = &words[..1];
+                        break;
+                    }
+                    words = &words[next..];
+                    continue;
+                }
+                _ => break,
+            };
+            negations.push(negation);
+            words = &words[length..];
+        }
+        Ok(Self { argv: words, edits, negations: Negations(negations) })
+    }
+
+    pub fn program(&self) -> &'a OsStr {
+        self.argv[0].as_ref()
+    }
+
+    /// Whether the command is meant to fail.
+    pub fn is_negated(&self) -> bool {
+        !self.negations.0.is_empty()
+    }
+}
+
+/// One change that `env` or `export` makes.
+pub(super) enum Edit<'a> {
+    Clear,
+    Unset(&'a [u8]),
+    Set { name: &'a [u8], value: &'a [u8] },
+}
+
+impl<'a> Edit<'a> {
+    /// Reads an edit and says how many words it takes.
+    pub fn read(word: Option<&'a [u8]>, next: Option<&'a [u8]>) -> Option<(Self, usize)> {
+        match word? {
+            b"-i" => Some((Self::Clear, 1)),
+            b"-u" => Some((Self::Unset(next?), 2)),
+            word => word.split_once_str("=").map(|(name, value)| (Self::Set { name, value }, 1)),
+        }
+    }
+
+    pub fn apply(&self, env: &mut Environment) {
+        let owned = |bytes: &[u8]| OsString::from(OsStr::from_bytes(bytes));
+        match *self {
+            Self::Clear => env.clear(),
+            Self::Unset(name) => drop(env.remove(OsStr::from_bytes(name))),
+            Self::Set { name, value } => drop(env.insert(owned(name), owned(value))),
+        }
+    }
+}
+
+/// The negations in front of a command, outermost first.
+#[derive(Clone)]
+pub(super) struct Negations(Vec<Negation>);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Negation {
+    Not,
+    Crash,
+    Bang,
+}
+
+impl Negations {
+    pub fn expect_crash(&self) -> bool {
+        self.0.contains(&Negation::Crash)
+    }
+
+    /// The status that the shell sees for a command that ended with `status`.
+    pub fn apply(&self, status: Status) -> Status {
+        // lit runs LLVM's `not` program when `--crash` is present. That program takes the
+        // statuses of a failed exec for crashes, and turns a crash into an ordinary failure.
+        let as_program = self.expect_crash();
+        self.0.iter().rev().fold(status, |status, negation| {
+            let crashed = match status {
+                Status::Signalled(_) => true,
+                Status::Exited(code) => as_program && matches!(code, 126 | 127),
+            };
+            let passes = match negation {
+                Negation::Not if crashed && !as_program => return status,
+                Negation::Not => !crashed && !status.success(),
+                Negation::Crash => crashed,
+                Negation::Bang => !status.success(),
+            };
+            if passes { Status::SUCCESS } else { Status::FAILURE }
+        })
+    }
+}

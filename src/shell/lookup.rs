@@ -1,0 +1,17 @@
+//! Finds the file that a command's name stands for.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Access, access};
+
+/// Looks a program up as lit does: a name that begins with a dot is tried in `cwd`, and any other
+/// relative name only on `search_path`, even one with a slash.
+pub(crate) fn find_program(name: &OsStr, search_path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+    let here = matches!(name.as_encoded_bytes().first(), Some(b'.' | b'/')).then(|| cwd.join(name));
+    here.filter(|path| path.is_file()).or_else(|| {
+        std::env::split_paths(search_path)
+            .map(|directory| cwd.join(directory).join(name))
+            .find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok())
+    })
+}

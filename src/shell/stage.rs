@@ -1,0 +1,100 @@
+//! Prepares one command of a pipeline: its arguments, environment, streams and program.
+
+use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use super::builtin::{self, Builtin};
+use super::expansion;
+use super::invocation::{Invocation, Negations};
+use super::lookup::find_program;
+use super::outcome::Fault;
+use super::redirect::Streams;
+use super::state::{FileCheckMode, Options, State};
+use super::syntax::Command;
+use crate::process::{Environment, Limits, Resource, Start};
+use crate::text;
+
+/// A command that is ready to start.
+pub(super) struct Prepared {
+    pub argv: Vec<OsString>,
+    /// The command's environment, where it differs from the shell's.
+    pub env: Option<Environment>,
+    pub negations: Negations,
+    pub streams: Streams,
+    pub program: Program,
+}
+
+pub(super) enum Program {
+    Builtin(Builtin),
+    External(Tool),
+}
+
+pub(super) struct Tool {
+    pub path: PathBuf,
+    pub limits: Limits,
+    pub start: Start,
+}
+
+/// Whether a command has its pipeline to itself.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Company {
+    Alone,
+    Piped,
+}
+
+pub(super) fn prepare(
+    command: &Command,
+    company: Company,
+    options: &Options,
+    state: &State,
+) -> Result<Prepared, Fault> {
+    let mut words = Vec::new();
+    for word in &command.words {
+        expansion::expand(word, &state.cwd, &mut words)?;
+    }
+    let invocation = Invocation::unwrap(&words).map_err(Fault::Refused)?;
+    let name = invocation.program();
+    let mut argv = invocation.argv.to_vec();
+    let mut env = Cow::Borrowed(&state.env);
+    for edit in &invocation.edits {
+        edit.apply(env.to_mut());
+    }
+    let mut builtin = builtin::find(name);
+    if name == "FileCheck" {
+        argv.splice(1..1, options.filecheck_args.iter().cloned());
+        builtin = builtin.filter(|_| options.filecheck == FileCheckMode::BuiltIn);
+    }
+    let program = match builtin {
+        Some(Builtin::Action(_)) if company == Company::Piped => {
+            return Err(Fault::Refused(format!("`{}` cannot be part of a pipeline", text::name(name))));
+        }
+        Some(Builtin::Action(_)) if !invocation.edits.is_empty() || invocation.negations.expect_crash() => {
+            return Err(Fault::Refused(format!("`{}` cannot follow `env` or `not --crash`", text::name(name))));
+        }
+        Some(builtin) => Program::Builtin(builtin),
+        None => {
+            let search_path = env.get(OsStr::new("PATH")).or(state.env.get(OsStr::new("PATH")));
+            let path = find_program(name, search_path.map_or("".as_ref(), OsString::as_os_str), &state.cwd)
+                .ok_or_else(|| Fault::NotFound { program: name.into() })?;
+            let mut limits = state.limits.clone();
+            if invocation.negations.expect_crash() {
+                // An expected crash should cost no core file and no symbolised backtrace.
+                limits.resources.push((Resource::Core, Some(0)));
+                for variable in ["LLVM_DISABLE_CRASH_REPORT", "LLVM_DISABLE_SYMBOLIZATION"] {
+                    env.to_mut().entry(variable.into()).or_insert("1".into());
+                }
+            }
+            Program::External(Tool { start: start_of(&path, options), path, limits })
+        }
+    };
+    let umask = state.limits.umask.map_or(0, u32::from);
+    let streams = Streams::open(&command.redirects, &state.cwd, umask)?;
+    let env = if let Cow::Owned(env) = env { Some(env) } else { None };
+    Ok(Prepared { argv, env, negations: invocation.negations, streams, program })
+}
+
+fn start_of(path: &Path, options: &Options) -> Start {
+    let is_listed = options.fork_tools.iter().any(|tool| path.file_name() == Some(tool.as_ref()));
+    if is_listed { Start::ForkIfPossible } else { Start::Spawn }
+}

@@ -1,0 +1,92 @@
+//! How long each test took and how it last ended. A stored format.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Workspace;
+use crate::outcome::{Code, RunCode, TestResult};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct History {
+    format: u32,
+    /// By full name.
+    tests: BTreeMap<String, Entry>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    /// Seconds, from the last time that all its RUN lines ran.
+    pub elapsed: Option<f64>,
+    pub last: Last,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Last {
+    #[default]
+    Fine,
+    Failed,
+    /// The run ended before it had a verdict.
+    Unreached,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self { format: FORMAT, tests: BTreeMap::new() }
+    }
+}
+
+impl History {
+    pub fn get(&self, name: &str) -> Entry {
+        self.tests.get(name).copied().unwrap_or_default()
+    }
+
+    fn record(&mut self, test: &TestResult) {
+        let entry = self.tests.entry(test.name()).or_default();
+        // A partly selected XFAIL test is SKIPPED too, although its lines ran.
+        let is_unreached = test.code == Code::Skipped && test.runs.iter().all(|run| run.code != RunCode::Pass || !test.xfail);
+        entry.last = match entry.last {
+            _ if test.code.is_failure() => Last::Failed,
+            Last::Fine if is_unreached => Last::Unreached,
+            last if test.partial || test.code == Code::Skipped => last,
+            _ => Last::Fine,
+        };
+        if !test.partial && test.code != Code::Skipped {
+            entry.elapsed = Some(test.elapsed);
+        }
+    }
+}
+
+impl Workspace {
+    /// The history, or a note on why it was discarded.
+    pub fn history(&self) -> Result<History, String> {
+        let path = self.history_file();
+        let history = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<History>(&bytes)?));
+        let why = match history {
+            Ok(history) if history.format == FORMAT => return Ok(history),
+            Ok(history) => format!("its format, {}, is from a newer litrun", history.format),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(History::default()),
+            Err(error) => format!("it is damaged: {error}"),
+        };
+        Err(format!("discarding the run state in {}, as {why}", path.display()))
+    }
+
+    /// Adds results to the history as it is now, which another run may have changed.
+    pub fn record(&self, results: &[TestResult]) -> io::Result<()> {
+        let lock = File::create(self.directory.join("history.lock"))?;
+        lock.lock()?;
+        let mut history = self.history().unwrap_or_default();
+        results.iter().for_each(|test| history.record(test));
+        crate::files::write_atomically(&self.history_file(), |out| Ok(serde_json::to_writer(out, &history)?))
+    }
+
+    fn history_file(&self) -> PathBuf {
+        self.directory.join("history.json")
+    }
+}

@@ -1,0 +1,73 @@
+//! What litrun keeps in `.litrun`: each run's `%t` files, and the history of earlier runs.
+
+mod history;
+mod workspace;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
+use anyhow::Result;
+
+pub(crate) use history::{Entry, Last};
+pub(crate) use workspace::Scratch;
+
+use crate::config::Suite;
+use crate::outcome::Results;
+use history::History;
+use workspace::Workspace;
+
+pub(crate) const STATE_DIRECTORY: &str = ".litrun";
+
+/// The run state of the suites in one run.
+#[derive(Default)]
+pub(crate) struct State {
+    /// By the suite's name.
+    suites: HashMap<String, SuiteState>,
+    /// What had to be discarded, and why.
+    pub notes: Vec<String>,
+}
+
+struct SuiteState {
+    workspace: Workspace,
+    history: History,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Access {
+    /// For running tests.
+    Claim,
+    /// For listing them: nothing is created.
+    Look,
+}
+
+impl State {
+    pub fn open<'a>(suites: impl Iterator<Item = &'a Suite>, access: Access) -> Result<Self> {
+        let mut state = Self::default();
+        for suite in suites {
+            if !state.suites.contains_key(&suite.name) {
+                let workspace = match access {
+                    Access::Claim => Workspace::claim(&suite.exec_root)?,
+                    Access::Look => Workspace::look(&suite.exec_root),
+                };
+                let history = workspace.history().map_err(|note| state.notes.push(note)).unwrap_or_default();
+                state.suites.insert(suite.name.clone(), SuiteState { workspace, history });
+            }
+        }
+        Ok(state)
+    }
+
+    /// `test` is relative to the root of `suite`, which is one of those opened.
+    pub fn scratch(&self, suite: &Suite, test: &Path) -> Scratch {
+        self.suites[&suite.name].workspace.scratch_for(test)
+    }
+
+    pub fn history(&self, suite: &Suite, test_name: &str) -> Entry {
+        self.suites[&suite.name].history.get(test_name)
+    }
+
+    pub fn record(&self, results: &Results) -> io::Result<()> {
+        let mut suites = results.tests.chunk_by(|a, b| a.suite == b.suite);
+        suites.try_for_each(|tests| self.suites[&tests[0].suite].workspace.record(tests))
+    }
+}

@@ -1,0 +1,75 @@
+//! One run's share of a `.litrun` directory.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anyhow::{Context, Result};
+
+use super::STATE_DIRECTORY;
+
+pub(super) struct Workspace {
+    pub directory: PathBuf,
+    /// Where this run's `%t` files go. Runs at the same time get different ones.
+    scratch: PathBuf,
+    /// Held until the process ends.
+    _claim: Option<File>,
+}
+
+impl Workspace {
+    /// Creates the state directory and claims the first scratch tree that no other run holds.
+    pub fn claim(exec_root: &Path) -> Result<Self> {
+        Self::create(&exec_root.join(STATE_DIRECTORY)).with_context(|| {
+            format!(
+                "cannot keep temporary files in {}; give --exec-root a writable directory",
+                exec_root.join(STATE_DIRECTORY).display()
+            )
+        })
+    }
+
+    /// A view for listing tests, which creates nothing.
+    pub fn look(exec_root: &Path) -> Self {
+        let directory = exec_root.join(STATE_DIRECTORY);
+        Self { scratch: directory.join("tmp"), directory, _claim: None }
+    }
+
+    /// `test` is relative to its suite's root.
+    pub fn scratch_for(&self, test: &Path) -> Scratch {
+        Scratch { path: self.scratch.join(test), is_emptied: AtomicBool::new(false) }
+    }
+
+    fn create(directory: &Path) -> io::Result<Self> {
+        fs::create_dir_all(directory)?;
+        let directory = directory.canonicalize()?;
+        if !directory.join(".gitignore").exists() {
+            fs::write(directory.join(".gitignore"), "*\n")?;
+        }
+        let mut number = 1;
+        loop {
+            let name = if number == 1 { "tmp".into() } else { format!("tmp{number}") };
+            let claim = File::create(directory.join(format!("{name}.lock")))?;
+            match claim.try_lock() {
+                Ok(()) => return Ok(Self { scratch: directory.join(name), directory, _claim: Some(claim) }),
+                Err(TryLockError::WouldBlock) => number += 1,
+                Err(TryLockError::Error(error)) => return Err(error),
+            }
+        }
+    }
+}
+
+/// The directory of one test's `%t`. No other test shares it.
+pub(crate) struct Scratch {
+    pub path: PathBuf,
+    is_emptied: AtomicBool,
+}
+
+impl Scratch {
+    /// Makes the directory. The first call empties it; a retry finds it as it was left, as in lit.
+    pub fn prepare(&self) -> io::Result<()> {
+        if !self.is_emptied.swap(true, Ordering::Relaxed) {
+            crate::files::remove_tree(&self.path)?;
+        }
+        fs::create_dir_all(&self.path)
+    }
+}
