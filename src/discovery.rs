@@ -67,8 +67,12 @@ pub(crate) fn discover(arguments: &[PathBuf], overrides: &Overrides) -> Result<D
             ));
         }
     }
-    let Search { mut tests, loader, .. } = search;
-    tests.sort_by(|a, b| (&a.suite.name, a.path.as_os_str()).cmp(&(&b.suite.name, b.path.as_os_str())));
+    let Search {
+        mut tests, loader, ..
+    } = search;
+    tests.sort_by(|a, b| {
+        (&a.suite.name, a.path.as_os_str()).cmp(&(&b.suite.name, b.path.as_os_str()))
+    });
     tests.dedup_by(|again, first| {
         let is_same = Arc::ptr_eq(&again.suite, &first.suite) && again.path == first.path;
         if is_same && (again.lines.is_empty() || first.lines.is_empty()) {
@@ -78,7 +82,10 @@ pub(crate) fn discover(arguments: &[PathBuf], overrides: &Overrides) -> Result<D
         }
         is_same
     });
-    Ok(Discovered { tests, warnings: loader.warnings })
+    Ok(Discovered {
+        tests,
+        warnings: loader.warnings,
+    })
 }
 
 struct Search {
@@ -103,7 +110,10 @@ struct Place {
 impl Search {
     fn argument(&mut self, argument: &Path) -> Result<()> {
         let (path, line) = split_line_number(argument);
-        let is_directory = path.metadata().with_context(|| format!("cannot open {}", path.display()))?.is_dir();
+        let is_directory = path
+            .metadata()
+            .with_context(|| format!("cannot open {}", path.display()))?
+            .is_dir();
         let path = absolute(path)?;
         match (path.parent(), path.file_name()) {
             (Some(directory), Some(name)) if !is_directory => {
@@ -113,7 +123,9 @@ impl Search {
                 }
                 Ok(())
             }
-            _ if line.is_some() => bail!("{}: only a file can have a line number", argument.display()),
+            _ if line.is_some() => {
+                bail!("{}: only a file can have a line number", argument.display())
+            }
             _ => self.locate(&path).and_then(|place| self.walk(place)),
         }
     }
@@ -123,7 +135,11 @@ impl Search {
         if let Some(place) = self.places.get(directory) {
             return Ok(place.clone());
         }
-        let has_root = |directory: &Path| directory.ancestors().any(|above| self.loader.is_root(above));
+        let has_root = |directory: &Path| {
+            directory
+                .ancestors()
+                .any(|above| self.loader.is_root(above))
+        };
         let real = directory.canonicalize()?;
         let place = match (directory.parent(), directory.file_name()) {
             (Some(parent), Some(name)) if !self.loader.is_root(directory) && has_root(parent) => {
@@ -152,7 +168,11 @@ impl Search {
             self.suites.insert(root.clone(), Arc::new(suite));
         }
         let suite = Arc::clone(&self.suites[&root]);
-        Ok(Place { settings: Arc::clone(&suite.settings), suite, path: PathBuf::new() })
+        Ok(Place {
+            settings: Arc::clone(&suite.settings),
+            suite,
+            path: PathBuf::new(),
+        })
     }
 
     fn descend(&mut self, parent: &Place, name: &OsStr) -> Result<Place> {
@@ -162,13 +182,26 @@ impl Search {
             return self.root(&directory);
         }
         let settings = self.loader.enter(&parent.settings, &directory)?;
-        Ok(Place { suite: Arc::clone(&parent.suite), settings, path })
+        Ok(Place {
+            suite: Arc::clone(&parent.suite),
+            settings,
+            path,
+        })
     }
 
     fn walk(&mut self, start: Place) -> Result<()> {
         let top = start.suite.root.join(&start.path);
-        let exec_root = start.suite.exec_root.canonicalize().ok().filter(|root| *root != start.suite.root);
-        let mut entries = WalkDir::new(&top).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+        let exec_root = start
+            .suite
+            .exec_root
+            .canonicalize()
+            .ok()
+            .filter(|root| *root != start.suite.root);
+        let mut entries = WalkDir::new(&top)
+            .min_depth(1)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
         let mut places = vec![start];
         while let Some(entry) = entries.next() {
             let (path, depth) = match &entry {
@@ -178,13 +211,22 @@ impl Search {
             places.truncate(depth.max(1));
             let place = &places[places.len() - 1];
             let name = path.file_name().unwrap_or_default();
-            let is_excluded = place.settings.excludes.iter().any(|excluded| name == excluded.as_str());
-            let is_test = !is_excluded && !name.as_bytes().starts_with(b".") && has_test_suffix(name, &place.settings);
+            let is_excluded = place
+                .settings
+                .excludes
+                .iter()
+                .any(|excluded| name == excluded.as_str());
+            let is_test = !is_excluded
+                && !name.as_bytes().starts_with(b".")
+                && has_test_suffix(name, &place.settings);
             let is_skipped = is_excluded || NEVER_ENTERED.iter().any(|never| name == *never);
             match &entry {
                 Ok(entry) if entry.file_type().is_dir() => {
                     let is_output = exec_root.as_deref() == Some(path);
-                    if is_skipped || is_output || (entry.path_is_symlink() && self.is_circular(path)) {
+                    if is_skipped
+                        || is_output
+                        || (entry.path_is_symlink() && self.is_circular(path))
+                    {
                         entries.skip_current_dir();
                     } else {
                         places.push(self.descend(place, name)?);
@@ -207,10 +249,15 @@ impl Search {
     /// walk would; so would links that lead to each other, whose orders are too many to try.
     fn is_circular(&mut self, link: &Path) -> bool {
         let parent = link.parent().unwrap_or(link);
-        let (Ok(real_parent), Ok(target)) = (parent.canonicalize(), link.canonicalize()) else { return true };
+        let (Ok(real_parent), Ok(target)) = (parent.canonicalize(), link.canonicalize()) else {
+            return true;
+        };
         let is_nested = real_parent != parent;
         let is_circular = real_parent.starts_with(target)
-            || (is_nested && !self.nested_links.insert(real_parent.join(link.file_name().unwrap_or_default())));
+            || (is_nested
+                && !self
+                    .nested_links
+                    .insert(real_parent.join(link.file_name().unwrap_or_default())));
         if is_circular {
             self.warn_of_loop(link);
         }
@@ -218,7 +265,10 @@ impl Search {
     }
 
     fn warn_of_loop(&mut self, link: &Path) {
-        let warning = format!("{} is a symbolic link that loops; it was not followed", link.display());
+        let warning = format!(
+            "{} is a symbolic link that loops; it was not followed",
+            link.display()
+        );
         self.loader.warnings.push(warning);
     }
 
@@ -233,12 +283,19 @@ impl Search {
 }
 
 fn has_test_suffix(name: &OsStr, settings: &Settings) -> bool {
-    settings.suffixes.iter().any(|suffix| name.as_bytes().ends_with(suffix.as_bytes()))
+    settings
+        .suffixes
+        .iter()
+        .any(|suffix| name.as_bytes().ends_with(suffix.as_bytes()))
 }
 
 /// Reads `FILE:LINE`, unless a file has that very name.
 fn split_line_number(argument: &Path) -> (&Path, Option<u32>) {
-    let split = argument.as_os_str().as_bytes().rsplit_once_str(":").filter(|_| !argument.exists());
+    let split = argument
+        .as_os_str()
+        .as_bytes()
+        .rsplit_once_str(":")
+        .filter(|_| !argument.exists());
     match split.and_then(|(file, line)| Some((file, line.to_str().ok()?.parse().ok()?))) {
         Some((file, line)) => (Path::new(OsStr::from_bytes(file)), Some(line)),
         None => (argument, None),

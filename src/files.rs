@@ -17,7 +17,9 @@ pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     }
     if size.max(bytes.len() as u64) > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {limit} bytes")));
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {limit} bytes"
+        )));
     }
     Ok(bytes)
 }
@@ -42,7 +44,9 @@ pub(crate) fn write_atomically(
 /// A new hidden file in the directory of `path`, with the mode of any new file.
 pub(crate) fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
     let directory = path.parent().unwrap_or(Path::new("."));
-    tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(directory)
+    tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(directory)
 }
 
 /// Removes a directory tree, even one in which a test took its own permissions away.

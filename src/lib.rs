@@ -1,15 +1,26 @@
 //! A runner for lit-style tests, with the shell and FileCheck built in.
+//!
+//! The library offers the command's entry point, [`main`], and the [`matcher`] that checks text
+//! against FileCheck directives.
 
+mod cli;
+mod config;
+mod discovery;
+mod explain;
 mod filecheck;
+mod files;
 pub mod matcher;
+mod merge;
+mod outcome;
+mod plan;
+mod process;
+mod report;
+mod run;
+mod schedule;
+mod script;
+mod shell;
+mod state;
+mod target;
+mod text;
 
-/// Runs the `litrun` command.
-pub fn main() -> std::process::ExitCode {
-    let args: Vec<_> = std::env::args_os().collect();
-    let skip = if args[0].as_encoded_bytes().ends_with(b"FileCheck") {
-        1
-    } else {
-        2
-    };
-    filecheck::main(&args[skip.min(args.len())..]).into()
-}
+pub use cli::main;

@@ -17,7 +17,9 @@ pub(crate) fn merge(paths: &[PathBuf]) -> Result<Results> {
     for path in paths {
         let (part, name) = (json::read(path)?, path.display());
         if part.interrupted {
-            let which = part.shard.map_or("the run".into(), |shard| format!("shard {} of {}", shard.index, shard.count));
+            let which = part.shard.map_or("the run".into(), |shard| {
+                format!("shard {} of {}", shard.index, shard.count)
+            });
             bail!("{name}: {which} was interrupted; run it again");
         }
         let Some(shard) = part.shard else {
@@ -30,22 +32,42 @@ pub(crate) fn merge(paths: &[PathBuf]) -> Result<Results> {
         let (expected, other) = first.get_or_insert((shard.clone(), path));
         let other = other.display();
         if shard.count != expected.count || !(1..=shard.count).contains(&shard.index) {
-            bail!("{this} is foreign: {other} is from a run with {} shards", expected.count);
+            bail!(
+                "{this} is foreign: {other} is from a run with {} shards",
+                expected.count
+            );
         } else if shard.fingerprint != expected.fingerprint {
-            bail!("{this} is foreign: its run had other tests, filters or --shard-timings than that of {other}");
-        } else if let (Some(ours), Some(theirs)) = (&part.llvm, &whole.llvm) && ours != theirs {
+            bail!(
+                "{this} is foreign: its run had other tests, filters or --shard-timings than that of {other}"
+            );
+        } else if let (Some(ours), Some(theirs)) = (&part.llvm, &whole.llvm)
+            && ours != theirs
+        {
             bail!("{this} is foreign: it tested LLVM {ours}, and an earlier file LLVM {theirs}");
         } else if let Some(earlier) = seen.insert(shard.index, path) {
-            bail!("{this} is repeated: {} is the same shard", earlier.display());
+            bail!(
+                "{this} is repeated: {} is the same shard",
+                earlier.display()
+            );
         }
         whole.llvm = whole.llvm.or(part.llvm);
         whole.elapsed = whole.elapsed.max(part.elapsed);
         whole.tests.extend(part.tests);
     }
-    let Some((shard, _)) = first else { bail!("no results were given") };
-    let missing: Vec<_> = (1..=shard.count).filter(|index| !seen.contains_key(index)).take(20).map(|index| format!("shard {index}")).collect();
+    let Some((shard, _)) = first else {
+        bail!("no results were given")
+    };
+    let missing: Vec<_> = (1..=shard.count)
+        .filter(|index| !seen.contains_key(index))
+        .take(20)
+        .map(|index| format!("shard {index}"))
+        .collect();
     if !missing.is_empty() {
-        bail!("missing {} of {}; give the results of every shard", missing.join(", "), shard.count);
+        bail!(
+            "missing {} of {}; give the results of every shard",
+            missing.join(", "),
+            shard.count
+        );
     }
     whole.excluded = shard.discovered.saturating_sub(whole.tests.len());
     whole.sort();

@@ -27,7 +27,8 @@ pub(crate) struct Results {
 
 impl Results {
     pub fn sort(&mut self) {
-        self.tests.sort_unstable_by(|a, b| (&a.suite, &a.path).cmp(&(&b.suite, &b.path)));
+        self.tests
+            .sort_unstable_by(|a, b| (&a.suite, &a.path).cmp(&(&b.suite, &b.path)));
     }
 
     pub fn has_failures(&self) -> bool {
@@ -196,11 +197,20 @@ impl Reason {
     pub fn new(message: impl AsRef<str>) -> Self {
         let words: Vec<_> = message.as_ref().split_ascii_whitespace().collect();
         let line = crate::text::printable(words.join(" ").as_bytes());
-        Self { message: crate::text::first_line(&line, 400), location: None }
+        Self {
+            message: crate::text::first_line(&line, 400),
+            location: None,
+        }
     }
 
     pub fn at(self, file: &std::path::Path, line: u32) -> Self {
-        Self { location: Some(Location { file: crate::text::name(file), line }), ..self }
+        Self {
+            location: Some(Location {
+                file: crate::text::name(file),
+                line,
+            }),
+            ..self
+        }
     }
 }
 
@@ -214,11 +224,22 @@ pub(crate) struct Location {
 /// What the scheduler tells the reports while a run goes on. A test is known by its place in
 /// the plan.
 pub(crate) enum Event {
-    LineStarted { test: usize, line: u32 },
-    LineEnded { test: usize, line: u32 },
-    TestFinished { test: usize, result: Box<TestResult> },
+    LineStarted {
+        test: usize,
+        line: u32,
+    },
+    LineEnded {
+        test: usize,
+        line: u32,
+    },
+    TestFinished {
+        test: usize,
+        result: Box<TestResult>,
+    },
     /// A test that the run's early end left without a verdict.
-    TestUnreached { result: Box<TestResult> },
+    TestUnreached {
+        result: Box<TestResult>,
+    },
     /// Sent at the start, and then several times a second.
     Tick,
 }

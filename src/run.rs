@@ -51,7 +51,10 @@ pub(crate) fn run(options: &Options, terminal: &mut Terminal) -> Result<Conclusi
     let mut results = execute(&plan, options, terminal)?;
     results.elapsed = start.elapsed().as_secs_f64();
     if let Err(error) = state.record(&results) {
-        diagnose("warning", format_args!("cannot save the run state, which --filter-failed needs: {error}"));
+        diagnose(
+            "warning",
+            format_args!("cannot save the run state, which --filter-failed needs: {error}"),
+        );
     }
     let written = reports.finish(&results, terminal);
     match signals::received() {
@@ -59,7 +62,9 @@ pub(crate) fn run(options: &Options, terminal: &mut Terminal) -> Result<Conclusi
             written.unwrap_or_else(|error| diagnose("error", error));
             Ok(Conclusion::Signalled(signal))
         }
-        None if results.interrupted => written.map(|()| Conclusion::Signalled(signal_hook::consts::SIGPIPE)),
+        None if results.interrupted => {
+            written.map(|()| Conclusion::Signalled(signal_hook::consts::SIGPIPE))
+        }
         None => written.map(|()| Conclusion::of(&results)),
     }
 }
@@ -67,7 +72,11 @@ pub(crate) fn run(options: &Options, terminal: &mut Terminal) -> Result<Conclusi
 /// Prints the names of the selected tests.
 pub(crate) fn show_tests(options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
     let (plan, _) = prepare(options, Access::Look)?;
-    let mut names: Vec<_> = plan.tests.iter().map(|test| format!("  {}\n", test.file.name())).collect();
+    let mut names: Vec<_> = plan
+        .tests
+        .iter()
+        .map(|test| format!("  {}\n", test.file.name()))
+        .collect();
     names.sort();
     terminal.print(&format!("-- Available Tests --\n{}", names.concat()));
     Ok(Conclusion::Fine)
@@ -75,13 +84,20 @@ pub(crate) fn show_tests(options: &Options, terminal: &mut Terminal) -> Result<C
 
 impl Conclusion {
     pub fn of(results: &Results) -> Self {
-        if results.has_failures() { Self::Failures } else { Self::Fine }
+        if results.has_failures() {
+            Self::Failures
+        } else {
+            Self::Fine
+        }
     }
 }
 
 fn prepare(options: &Options, access: Access) -> Result<(Plan, State)> {
     let found = discovery::discover(&options.paths, &options.config)?;
-    found.warnings.iter().for_each(|warning| diagnose("warning", warning));
+    found
+        .warnings
+        .iter()
+        .for_each(|warning| diagnose("warning", warning));
     if found.tests.is_empty() {
         bail!("no tests were found");
     }
@@ -89,10 +105,19 @@ fn prepare(options: &Options, access: Access) -> Result<(Plan, State)> {
     state.notes.iter().for_each(|note| diagnose("note", note));
     let pool = pool(options.workers.min(found.tests.len()))?;
     let plan = pool.install(|| plan::plan(found.tests, &options.request, &state))?;
-    plan.warnings.iter().for_each(|warning| diagnose("warning", warning));
+    plan.warnings
+        .iter()
+        .for_each(|warning| diagnose("warning", warning));
     if plan.selected == 0 && !options.allow_empty {
-        let hint = if options.request.only_failed { "; --filter-failed keeps only those that failed last time" } else { "" };
-        bail!("none of the {} is selected{hint} (--allow-empty-runs accepts this)", text::count(plan.discovered, "test"));
+        let hint = if options.request.only_failed {
+            "; --filter-failed keeps only those that failed last time"
+        } else {
+            ""
+        };
+        bail!(
+            "none of the {} is selected{hint} (--allow-empty-runs accepts this)",
+            text::count(plan.discovered, "test")
+        );
     }
     Ok((plan, state))
 }
@@ -102,12 +127,29 @@ fn execute(plan: &Plan, options: &Options, terminal: &mut Terminal) -> Result<Re
     process::make_room_for(workers);
     let temp = match std::env::var_os("LIT_PRESERVES_TMP") {
         Some(_) => None,
-        None => Some(tempfile::Builder::new().prefix("lit-tmp-").tempdir().context("cannot make a temporary directory; check TMPDIR")?),
+        None => Some(
+            tempfile::Builder::new()
+                .prefix("lit-tmp-")
+                .tempdir()
+                .context("cannot make a temporary directory; check TMPDIR")?,
+        ),
     };
-    let launcher = if options.fork_server { Launcher::with_fork_server() } else { Launcher::default() };
-    let resources = Resources { pool: &pool(workers)?, launcher: &launcher, temp: temp.as_ref().map(|temp| temp.path()) };
+    let launcher = if options.fork_server {
+        Launcher::with_fork_server()
+    } else {
+        Launcher::default()
+    };
+    let resources = Resources {
+        pool: &pool(workers)?,
+        launcher: &launcher,
+        temp: temp.as_ref().map(|temp| temp.path()),
+    };
 
-    let mut results = Results { excluded: plan.discovered - plan.tests.len(), shard: plan.shard.clone(), ..Results::default() };
+    let mut results = Results {
+        excluded: plan.discovered - plan.tests.len(),
+        shard: plan.shard.clone(),
+        ..Results::default()
+    };
     results.tests.reserve_exact(plan.tests.len());
     let mut console = Console::new(plan, workers, &options.report.verbosity, terminal);
     let stop = schedule::run(plan, &options.schedule, &resources, |event| {
@@ -115,27 +157,54 @@ fn execute(plan: &Plan, options: &Options, terminal: &mut Terminal) -> Result<Re
         if let Event::TestFinished { result, .. } | Event::TestUnreached { result } = event {
             results.tests.push(*result);
         }
-        if console.is_closed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if console.is_closed() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     });
     drop(console);
     results.sort();
     results.interrupted = matches!(stop, Some(Stop::Signal | Stop::Listener));
-    results.llvm = plan.tests.first().and_then(|test| test.file.suite.settings.toolchain.release()?.ok().map(String::from));
+    results.llvm = plan.tests.first().and_then(|test| {
+        test.file
+            .suite
+            .settings
+            .toolchain
+            .release()?
+            .ok()
+            .map(String::from)
+    });
 
     if let Some(stop) = stop.filter(|&stop| stop != Stop::Listener) {
-        diagnose("warning", format_args!("{}, so the remaining tests were skipped", stop.describe()));
+        diagnose(
+            "warning",
+            format_args!("{}, so the remaining tests were skipped", stop.describe()),
+        );
     }
     if options.debug {
-        launcher.notes().iter().for_each(|note| diagnose("debug", note));
+        launcher
+            .notes()
+            .iter()
+            .for_each(|note| diagnose("debug", note));
     }
     drop(launcher);
     if let orphans @ 1.. = process::end_orphans() {
-        diagnose("warning", format_args!("tests leaked {orphans} background process(es) outside their process groups, which were killed"));
+        diagnose(
+            "warning",
+            format_args!(
+                "tests leaked {orphans} background process(es) outside their process groups, which were killed"
+            ),
+        );
     }
     Ok(results)
 }
 
 fn pool(threads: usize) -> Result<ThreadPool> {
-    let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(WORKER_STACK);
-    builder.build().with_context(|| format!("cannot start {threads} workers; lower -j"))
+    let builder = ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(WORKER_STACK);
+    builder
+        .build()
+        .with_context(|| format!("cannot start {threads} workers; lower -j"))
 }

@@ -32,7 +32,11 @@ impl Target {
 
     pub fn from_triple(triple: &str) -> Self {
         let arch = triple.split('-').next().filter(|arch| !arch.is_empty());
-        Self { arch: arch.map(String::from), triple: Some(triple.into()), cpu: None }
+        Self {
+            arch: arch.map(String::from),
+            triple: Some(triple.into()),
+            cpu: None,
+        }
     }
 
     /// The target's row in the tables, such as `amdgcn/gfx803` or `nvptx64/default`.
@@ -51,14 +55,34 @@ impl Target {
             _ => None,
         };
         let processor = self.processor();
-        let products = GFX_NAMES.iter().filter(|(number, _)| processor == Some(number)).flat_map(|(_, names)| *names);
-        let parts = [self.arch.as_deref(), self.triple.as_deref(), self.cpu.as_deref(), processor, family];
-        parts.into_iter().flatten().chain(products.copied()).map(String::from).chain([self.row()]).collect()
+        let products = GFX_NAMES
+            .iter()
+            .filter(|(number, _)| processor == Some(number))
+            .flat_map(|(_, names)| *names);
+        let parts = [
+            self.arch.as_deref(),
+            self.triple.as_deref(),
+            self.cpu.as_deref(),
+            processor,
+            family,
+        ];
+        parts
+            .into_iter()
+            .flatten()
+            .chain(products.copied())
+            .map(String::from)
+            .chain([self.row()])
+            .collect()
     }
 
     /// The cpu without feature suffixes such as `:xnack+`, and by its gfx number if it has one.
     fn processor(&self) -> Option<&str> {
         let cpu = self.cpu.as_deref()?.split(':').next()?;
-        Some(GFX_NAMES.iter().find(|(_, names)| names.contains(&cpu)).map_or(cpu, |(number, _)| number))
+        Some(
+            GFX_NAMES
+                .iter()
+                .find(|(_, names)| names.contains(&cpu))
+                .map_or(cpu, |(number, _)| number),
+        )
     }
 }

@@ -20,8 +20,10 @@ impl Excerpt {
         self.total += bytes.len() as u64;
         let (head, tail) = bytes.split_at(bytes.len().min(Self::KEPT - self.head.len()));
         self.head.extend_from_slice(head);
-        self.tail.extend_from_slice(&tail[tail.len().saturating_sub(Self::KEPT)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(Self::KEPT));
+        self.tail
+            .extend_from_slice(&tail[tail.len().saturating_sub(Self::KEPT)..]);
+        self.tail
+            .drain(..self.tail.len().saturating_sub(Self::KEPT));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -75,7 +77,12 @@ pub(crate) fn printable(bytes: &[u8]) -> String {
 /// A name or path as printable text on one line.
 pub(crate) fn name(name: impl AsRef<std::ffi::OsStr>) -> String {
     let bytes = name.as_ref().as_encoded_bytes();
-    printable(&bytes.replace("\n", r"\n").replace("\t", r"\t").replace("\x1b", r"\x1b"))
+    printable(
+        &bytes
+            .replace("\n", r"\n")
+            .replace("\t", r"\t")
+            .replace("\x1b", r"\x1b"),
+    )
 }
 
 /// `text` cut to about `limit` bytes by leaving out its middle.
@@ -104,8 +111,14 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 
 /// What to tell the user about a caught panic.
 pub(crate) fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    format!("internal error in litrun, please report it: {}", text.unwrap_or("panic"))
+    let text = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref::<&str>().copied());
+    format!(
+        "internal error in litrun, please report it: {}",
+        text.unwrap_or("panic")
+    )
 }
 
 fn join_ends(head: &str, missing: u64, tail: &str) -> String {
@@ -115,8 +128,12 @@ fn join_ends(head: &str, missing: u64, tail: &str) -> String {
 /// Steps over the `[31m` that follows an escape character.
 fn skip_colour_code(text: &mut &str) -> bool {
     let is_parameter = |c: char| c.is_ascii_digit() || c == ';';
-    let rest = text.strip_prefix('[').map(|rest| rest.trim_start_matches(is_parameter));
-    rest.and_then(|rest| rest.strip_prefix('m')).map(|rest| *text = rest).is_some()
+    let rest = text
+        .strip_prefix('[')
+        .map(|rest| rest.trim_start_matches(is_parameter));
+    rest.and_then(|rest| rest.strip_prefix('m'))
+        .map(|rest| *text = rest)
+        .is_some()
 }
 
 #[cfg(test)]
@@ -137,7 +154,10 @@ mod tests {
     #[test]
     fn unprintable_bytes_are_spelled_out_and_colours_dropped() {
         let bytes = b"\x1b[1;31mred\x1b[0m\0\x1b[2J\xff\xef\xbf\xbf\r\n\ra\t\xc3\xa9";
-        assert_eq!(printable(bytes), "red\\x00\\x1b[2J\\xff\\u{ffff}\n\\x0da\t\u{e9}");
+        assert_eq!(
+            printable(bytes),
+            "red\\x00\\x1b[2J\\xff\\u{ffff}\n\\x0da\t\u{e9}"
+        );
     }
 
     #[test]

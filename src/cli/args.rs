@@ -16,7 +16,13 @@ use crate::report::{JunitDetail, Tables};
 
 /// Run lit-style tests, with the shell and FileCheck built in.
 #[derive(Parser)]
-#[command(name = "litrun", version, args_conflicts_with_subcommands = true, args_override_self = true, max_term_width = 100)]
+#[command(
+    name = "litrun",
+    version,
+    args_conflicts_with_subcommands = true,
+    args_override_self = true,
+    max_term_width = 100
+)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -100,7 +106,13 @@ pub(super) struct ExecutionArgs {
     #[arg(long, value_name = "DIR")]
     pub path: Vec<PathBuf>,
     /// How many RUN lines run at once [default: the usable cores]
-    #[arg(short = 'j', long, alias = "threads", value_name = "N", env = "LIT_MAX_WORKERS")]
+    #[arg(
+        short = 'j',
+        long,
+        alias = "threads",
+        value_name = "N",
+        env = "LIT_MAX_WORKERS"
+    )]
     pub workers: Option<NonZeroUsize>,
     /// The time for each test; 0 is no limit
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]

@@ -25,7 +25,9 @@ pub fn main() -> ExitCode {
     let argv: Vec<OsString> = std::env::args_os().collect();
     // FileCheck has its own grammar of options, so its arguments do not go through clap.
     match argv.as_slice() {
-        [name, args @ ..] if is_named_filecheck(name.as_ref()) => return filecheck::main(args).into(),
+        [name, args @ ..] if is_named_filecheck(name.as_ref()) => {
+            return filecheck::main(args).into();
+        }
         [_, command, args @ ..] if command == "filecheck" => return filecheck::main(args).into(),
         _ => {}
     }
@@ -38,7 +40,9 @@ pub fn main() -> ExitCode {
         Some(Command::Filecheck { args }) => Ok(filecheck::main(&args)),
     };
     let status = status.and_then(|status| match terminal.fault() {
-        Some(error) if crate::process::signals::received().is_none() => bail!("cannot write to stdout: {error}"),
+        Some(error) if crate::process::signals::received().is_none() => {
+            bail!("cannot write to stdout: {error}")
+        }
         _ => Ok(status),
     });
     ExitCode::from(status.unwrap_or_else(|error| {
@@ -48,13 +52,22 @@ pub fn main() -> ExitCode {
 }
 
 fn is_named_filecheck(program: &Path) -> bool {
-    program.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"FileCheck"))
+    program
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"FileCheck"))
 }
 
 fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
-    let command = if args.selection.show_tests { run::show_tests } else { run::run };
+    let command = if args.selection.show_tests {
+        run::show_tests
+    } else {
+        run::run
+    };
     let ignore_fail = args.report.ignore_fail;
-    Ok(exit_status(command(&args.resolve()?, terminal)?, ignore_fail))
+    Ok(exit_status(
+        command(&args.resolve()?, terminal)?,
+        ignore_fail,
+    ))
 }
 
 fn merge(args: &MergeArgs, terminal: &mut Terminal) -> Result<u8> {
@@ -63,7 +76,10 @@ fn merge(args: &MergeArgs, terminal: &mut Terminal) -> Result<u8> {
     let results = merge::merge(&args.results)?;
     reports.replay(&results, terminal);
     reports.finish(&results, terminal)?;
-    Ok(exit_status(Conclusion::of(&results), args.report.ignore_fail))
+    Ok(exit_status(
+        Conclusion::of(&results),
+        args.report.ignore_fail,
+    ))
 }
 
 fn exit_status(conclusion: Conclusion, ignore_fail: bool) -> u8 {

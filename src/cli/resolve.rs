@@ -17,7 +17,13 @@ const SUCCINCT_LOGS: usize = 3;
 
 impl RunArgs {
     pub fn resolve(self) -> Result<run::Options> {
-        let Self { paths, selection, execution, report, shards } = self;
+        let Self {
+            paths,
+            selection,
+            execution,
+            report,
+            shards,
+        } = self;
         let report = report.resolve();
         let cores = || std::thread::available_parallelism().ok();
         Ok(run::Options {
@@ -28,13 +34,19 @@ impl RunArgs {
                 exec_root: execution.exec_root,
                 timeout: execution.timeout,
                 max_output: execution.max_output,
-                filecheck: execution.external_filecheck.then_some(FileCheckMode::External),
+                filecheck: execution
+                    .external_filecheck
+                    .then_some(FileCheckMode::External),
             },
             request: plan::Request {
                 selection: Selection {
                     names: selection.filter,
                     // An empty LIT_FILTER_OUT is an unset one, not a pattern that matches all.
-                    names_out: selection.filter_out.into_iter().filter(|regex| !regex.as_str().is_empty()).collect(),
+                    names_out: selection
+                        .filter_out
+                        .into_iter()
+                        .filter(|regex| !regex.as_str().is_empty())
+                        .collect(),
                     targets: selection.target,
                     prefixes: selection.prefix,
                     commands: selection.run_filter,
@@ -42,8 +54,16 @@ impl RunArgs {
                 },
                 only_failed: selection.filter_failed,
                 sharding: shards.resolve()?,
-                order: if execution.shuffle { Order::Random } else { execution.order },
-                run_lines: if execution.serial_run_lines { RunLines::Serial } else { RunLines::Parallel },
+                order: if execution.shuffle {
+                    Order::Random
+                } else {
+                    execution.order
+                },
+                run_lines: if execution.serial_run_lines {
+                    RunLines::Serial
+                } else {
+                    RunLines::Parallel
+                },
             },
             schedule: schedule::Options {
                 max_failures: execution.max_failures.map(NonZeroUsize::get),
@@ -52,7 +72,10 @@ impl RunArgs {
                 keep_passing_output: report.needs_passing_output(),
             },
             report,
-            workers: execution.workers.or_else(cores).map_or(1, NonZeroUsize::get),
+            workers: execution
+                .workers
+                .or_else(cores)
+                .map_or(1, NonZeroUsize::get),
             fork_server: !execution.no_fork_server,
             allow_empty: selection.allow_empty_runs,
             debug: execution.debug,
@@ -82,11 +105,23 @@ impl ReportArgs {
             whole_logs: is_verbose,
             progress_bar: !self.no_progress_bar && !self.quiet,
             terse: self.quiet,
-            listed: listed.into_iter().filter_map(|(is_listed, code)| is_listed.then_some(code)).collect(),
-            tables: self.summary.unwrap_or(if self.quiet { Tables::None } else { Tables::Short }),
+            listed: listed
+                .into_iter()
+                .filter_map(|(is_listed, code)| is_listed.then_some(code))
+                .collect(),
+            tables: self.summary.unwrap_or(if self.quiet {
+                Tables::None
+            } else {
+                Tables::Short
+            }),
             slow_after: self.slow_after,
         };
-        report::Options { verbosity, json: self.output.clone(), junit: self.junit.clone(), junit_detail: self.junit_detail }
+        report::Options {
+            verbosity,
+            json: self.output.clone(),
+            junit: self.junit.clone(),
+            junit_detail: self.junit_detail,
+        }
     }
 }
 
@@ -96,10 +131,20 @@ impl ShardArgs {
             (Some(ShardChoice::Auto), _) => Position::from_environment()?,
             (Some(ShardChoice::Given(position)), _) => position,
             (None, Some((index, count))) => Position::new(index.get().into(), count.get().into())?,
-            (None, None) if self.shard_timings.is_some() => bail!("--shard-timings needs --shard, or --num-shards and --run-shard"),
+            (None, None) if self.shard_timings.is_some() => {
+                bail!("--shard-timings needs --shard, or --num-shards and --run-shard")
+            }
             (None, None) => return Ok(None),
         };
-        let timings = self.shard_timings.as_deref().map(report::json::read_timings).transpose()?;
-        Ok(Some(Sharding { index, count, timings: timings.unwrap_or_default() }))
+        let timings = self
+            .shard_timings
+            .as_deref()
+            .map(report::json::read_timings)
+            .transpose()?;
+        Ok(Some(Sharding {
+            index,
+            count,
+            timings: timings.unwrap_or_default(),
+        }))
     }
 }

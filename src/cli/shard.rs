@@ -31,8 +31,14 @@ impl FromStr for ShardChoice {
 
 impl Position {
     pub fn new(index: i64, count: i64) -> Result<Self> {
-        ensure!((1..=count).contains(&index), "there is no shard {index} of {count}; shards are numbered from 1 to their count");
-        Ok(Self { index: index.try_into()?, count: count.try_into()? })
+        ensure!(
+            (1..=count).contains(&index),
+            "there is no shard {index} of {count}; shards are numbered from 1 to their count"
+        );
+        Ok(Self {
+            index: index.try_into()?,
+            count: count.try_into()?,
+        })
     }
 
     /// The innermost scheduler wins: Bazel may run inside Slurm, and Slurm be driven from CI.
@@ -40,14 +46,22 @@ impl Position {
         if let Some(count) = number("TEST_TOTAL_SHARDS")? {
             // Bazel takes this file as the sign that the test runner shards.
             if let Some(path) = std::env::var_os("TEST_SHARD_STATUS_FILE") {
-                std::fs::write(&path, "").with_context(|| format!("cannot write {}", path.display()))?;
+                std::fs::write(&path, "")
+                    .with_context(|| format!("cannot write {}", path.display()))?;
             }
             Self::new(required("TEST_SHARD_INDEX")? + 1, count)
         } else if let Some(id) = number("SLURM_ARRAY_TASK_ID")? {
             slurm(id)
         } else if let Some(count) = number("CI_NODE_TOTAL")? {
             // GitLab gives a job that is not parallel a total of 1 and no index.
-            Self::new(if count == 1 { 1 } else { required("CI_NODE_INDEX")? }, count)
+            Self::new(
+                if count == 1 {
+                    1
+                } else {
+                    required("CI_NODE_INDEX")?
+                },
+                count,
+            )
         } else if let Some(count) = number("BUILDKITE_PARALLEL_JOB_COUNT")? {
             Self::new(required("BUILDKITE_PARALLEL_JOB")? + 1, count)
         } else {
@@ -59,10 +73,17 @@ impl Position {
 }
 
 fn slurm(id: i64) -> Result<Position> {
-    let (first, count) = (required("SLURM_ARRAY_TASK_MIN")?, required("SLURM_ARRAY_TASK_COUNT")?);
+    let (first, count) = (
+        required("SLURM_ARRAY_TASK_MIN")?,
+        required("SLURM_ARRAY_TASK_COUNT")?,
+    );
     let step = number("SLURM_ARRAY_TASK_STEP")?.unwrap_or(1).max(1);
-    let is_even = number("SLURM_ARRAY_TASK_MAX")?.is_none_or(|last| (last - first) / step + 1 == count);
-    ensure!(is_even && (id - first) % step == 0, "the Slurm array's task numbers are not evenly spaced; give --shard N/M");
+    let is_even =
+        number("SLURM_ARRAY_TASK_MAX")?.is_none_or(|last| (last - first) / step + 1 == count);
+    ensure!(
+        is_even && (id - first) % step == 0,
+        "the Slurm array's task numbers are not evenly spaced; give --shard N/M"
+    );
     Position::new((id - first) / step + 1, count)
 }
 
@@ -70,7 +91,9 @@ fn number(name: &str) -> Result<Option<i64>> {
     let value = std::env::var_os(name).filter(|value| !value.is_empty());
     let parse = |value: std::ffi::OsString| {
         let number = value.to_string_lossy().parse::<u32>();
-        number.map(i64::from).with_context(|| format!("{name} is `{}`, not a whole number", value.display()))
+        number
+            .map(i64::from)
+            .with_context(|| format!("{name} is `{}`, not a whole number", value.display()))
     };
     value.map(parse).transpose()
 }

@@ -5,7 +5,10 @@ use std::time::Duration;
 use fancy_regex::{Regex, RegexBuilder};
 
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("expected a number of seconds, 0 or more")
 }
 
@@ -15,5 +18,8 @@ pub(super) fn regex(text: &str) -> Result<Regex, String> {
 
 /// lit's name filters ignore case.
 pub(super) fn name_regex(text: &str) -> Result<Regex, String> {
-    RegexBuilder::new(text).case_insensitive(true).build().map_err(|error| error.to_string())
+    RegexBuilder::new(text)
+        .case_insensitive(true)
+        .build()
+        .map_err(|error| error.to_string())
 }

@@ -15,7 +15,12 @@ const PASSED: &str = "
 
 pub(super) fn inherited() -> Environment {
     let passed = PASSED.split_whitespace().filter_map(|name| {
-        Some((name.into(), std::env::var_os(name).filter(|value| !value.is_empty())?))
+        Some((
+            name.into(),
+            std::env::var_os(name).filter(|value| !value.is_empty())?,
+        ))
     });
-    passed.chain([("LLVM_DISABLE_CRASH_REPORT".into(), "1".into())]).collect()
+    passed
+        .chain([("LLVM_DISABLE_CRASH_REPORT".into(), "1".into())])
+        .collect()
 }

@@ -47,17 +47,32 @@ impl ConfigFile {
         let bytes = crate::files::read_at_most(path, 16 << 20)
             .with_context(|| format!("cannot read {}", path.display()))?;
         if bytes.contains(&0) {
-            bail!("{}: the file has NUL bytes, as UTF-16 does; save it as UTF-8", path.display());
+            bail!(
+                "{}: the file has NUL bytes, as UTF-16 does; save it as UTF-8",
+                path.display()
+            );
         }
         let text = String::from_utf8_lossy(&bytes);
         let directory = path.parent().unwrap_or(path);
-        let raw = toml::from_str::<Raw>(&text)
-            .map_err(|error| Problem { span: error.span().unwrap_or(0..0), message: error.message().into() });
-        raw.and_then(|raw| raw.check(directory, scope)).map_err(|Problem { span, message }| {
-            let line = text.as_bytes()[..span.start.min(text.len())].iter().filter(|&&b| b == b'\n').count();
-            let source = crate::text::printable(text.lines().nth(line).unwrap_or_default().as_bytes());
-            anyhow!("{}:{}: {message}\n  | {}", path.display(), line + 1, crate::text::first_line(&source, 200))
-        })
+        let raw = toml::from_str::<Raw>(&text).map_err(|error| Problem {
+            span: error.span().unwrap_or(0..0),
+            message: error.message().into(),
+        });
+        raw.and_then(|raw| raw.check(directory, scope))
+            .map_err(|Problem { span, message }| {
+                let line = text.as_bytes()[..span.start.min(text.len())]
+                    .iter()
+                    .filter(|&&b| b == b'\n')
+                    .count();
+                let source =
+                    crate::text::printable(text.lines().nth(line).unwrap_or_default().as_bytes());
+                anyhow!(
+                    "{}:{}: {message}\n  | {}",
+                    path.display(),
+                    line + 1,
+                    crate::text::first_line(&source, 200)
+                )
+            })
     }
 }
 
@@ -123,21 +138,34 @@ impl Raw {
             convert(value, |Text(text)| match scope {
                 Scope::Suite if text.is_empty() => Err("this value must not be empty".into()),
                 Scope::Suite => Ok(text),
-                Scope::Directory => Err("this key is for the whole suite; move it to lit.toml".into()),
+                Scope::Directory => {
+                    Err("this key is for the whole suite; move it to lit.toml".into())
+                }
             })
         };
         if let Some(shell) = self.shell {
             convert(shell, |shell| match shell {
                 Shell::Internal => Ok(()),
-                Shell::Bash => Err("`shell = \"bash\"` is not supported; use the internal shell".into()),
+                Shell::Bash => {
+                    Err("`shell = \"bash\"` is not supported; use the internal shell".into())
+                }
             })?;
         }
         let tool_directory = |Text(name)| {
             let path = directory.join(name);
-            toolchain::existing_directory(&path).map_err(|error| format!("{}: {error}", path.display()))
+            toolchain::existing_directory(&path)
+                .map_err(|error| format!("{}: {error}", path.display()))
         };
-        let seconds = |seconds| Duration::try_from_secs_f64(seconds).map_err(|_| "expected a number of seconds, 0 or more".into());
-        let size = |value: toml::Value| value.as_str().map_or(value.to_string(), String::from).parse();
+        let seconds = |seconds| {
+            Duration::try_from_secs_f64(seconds)
+                .map_err(|_| "expected a number of seconds, 0 or more".into())
+        };
+        let size = |value: toml::Value| {
+            value
+                .as_str()
+                .map_or(value.to_string(), String::from)
+                .parse()
+        };
         let variable = |Text(name): Text| match name.is_empty() || name.contains('=') {
             true => Err("a variable's name must not be empty or contain `=`".into()),
             false => Ok(OsString::from(name)),
@@ -149,33 +177,69 @@ impl Raw {
         let mut substitutions: Vec<_> = self.substitutions.into_iter().collect();
         substitutions.sort_by_key(|(pattern, _)| pattern.span().start);
         Ok(ConfigFile {
-            name: self.name.map(suite_only).transpose()?.map(crate::text::name),
-            exec_root: self.exec_root.map(suite_only).transpose()?.map(|path| directory.join(path)),
+            name: self
+                .name
+                .map(suite_only)
+                .transpose()?
+                .map(crate::text::name),
+            exec_root: self
+                .exec_root
+                .map(suite_only)
+                .transpose()?
+                .map(|path| directory.join(path)),
             suffixes: self.suffixes.map(strings),
             excludes: self.excludes.map(strings),
-            path: self.path.into_iter().map(|name| convert(name, tool_directory)).collect::<Result<_, _>>()?,
+            path: self
+                .path
+                .into_iter()
+                .map(|name| convert(name, tool_directory))
+                .collect::<Result<_, _>>()?,
             features: strings(self.features),
-            requires: self.requires.map(|text| convert(text, |text| text.0.parse())).transpose()?,
-            timeout: self.timeout.map(|value| convert(value, seconds)).transpose()?,
-            max_output: self.max_output.map(|value| convert(value, size)).transpose()?,
+            requires: self
+                .requires
+                .map(|text| convert(text, |text| text.0.parse()))
+                .transpose()?,
+            timeout: self
+                .timeout
+                .map(|value| convert(value, seconds))
+                .transpose()?,
+            max_output: self
+                .max_output
+                .map(|value| convert(value, size))
+                .transpose()?,
             known_tools: strings(self.known_tools),
             fork_tools: strings(self.fork_tools),
             env: (self.env.into_iter())
                 .map(|(name, value)| Ok((convert(name, variable)?, value.0.into())))
                 .collect::<Result<_, _>>()?,
             substitutions: (substitutions.into_iter())
-                .map(|(text, value)| Ok(Substitution { pattern: convert(text, pattern)?, value: value.0 }))
+                .map(|(text, value)| {
+                    Ok(Substitution {
+                        pattern: convert(text, pattern)?,
+                        value: value.0,
+                    })
+                })
                 .collect::<Result<_, _>>()?,
             filecheck: self.filecheck.external.map(|external| {
-                if external { FileCheckMode::External } else { FileCheckMode::BuiltIn }
+                if external {
+                    FileCheckMode::External
+                } else {
+                    FileCheckMode::BuiltIn
+                }
             }),
-            filecheck_args: self.filecheck.args.map(|args| args.into_iter().map(|arg| arg.0.into()).collect()),
+            filecheck_args: self
+                .filecheck
+                .args
+                .map(|args| args.into_iter().map(|arg| arg.0.into()).collect()),
         })
     }
 }
 
 /// Converts a value, and blames its place in the file if that fails.
-fn convert<T, U>(value: Spanned<T>, how: impl FnOnce(T) -> Result<U, String>) -> Result<U, Problem> {
+fn convert<T, U>(
+    value: Spanned<T>,
+    how: impl FnOnce(T) -> Result<U, String>,
+) -> Result<U, Problem> {
     let span = value.span();
     how(value.into_inner()).map_err(|message| Problem { span, message })
 }

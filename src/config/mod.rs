@@ -102,21 +102,30 @@ impl Loader {
             *directory = toolchain::existing_directory(directory)
                 .with_context(|| format!("--path {}", directory.display()))?;
         }
-        Ok(Self { overrides, toolchains: HashMap::new(), warnings: Vec::new() })
+        Ok(Self {
+            overrides,
+            toolchains: HashMap::new(),
+            warnings: Vec::new(),
+        })
     }
 
     /// Whether a configuration file marks `directory` as the root of a suite.
     pub fn is_root(&self, directory: &Path) -> bool {
         !self.overrides.ignore_files
-            && (find(directory, &[SUITE_FILE]).or_else(|| find(directory, &PYTHON_SUITE_FILES))).is_some()
+            && (find(directory, &[SUITE_FILE]).or_else(|| find(directory, &PYTHON_SUITE_FILES)))
+                .is_some()
     }
 
     /// The suite whose root is `directory`, with the defaults if it has no configuration.
     pub fn suite(&mut self, directory: &Path) -> Result<Suite> {
-        let root = directory.canonicalize().with_context(|| format!("cannot open {}", directory.display()))?;
+        let root = directory
+            .canonicalize()
+            .with_context(|| format!("cannot open {}", directory.display()))?;
         let mut file = ConfigFile::default();
         if self.is_root(&root) {
-            if let (None, Some(python)) = (find(&root, &[SUITE_FILE]), find(&root, &PYTHON_SUITE_FILES)) {
+            if let (None, Some(python)) =
+                (find(&root, &[SUITE_FILE]), find(&root, &PYTHON_SUITE_FILES))
+            {
                 bail!(
                     "{}: Python configs are not supported; put a {SUITE_FILE} beside it, or pass --no-config to run with the defaults",
                     python.display()
@@ -124,14 +133,22 @@ impl Loader {
             }
             file = ConfigFile::read(&root.join(SUITE_FILE), file::Scope::Suite)?;
         }
-        let name = file.name.take().unwrap_or_else(|| crate::text::name(root.file_name().unwrap_or("root".as_ref())));
+        let name = file
+            .name
+            .take()
+            .unwrap_or_else(|| crate::text::name(root.file_name().unwrap_or("root".as_ref())));
         let exec_root = match self.overrides.exec_root.clone().or(file.exec_root.take()) {
             Some(directory) => std::path::absolute(directory)?,
             None => root.clone(),
         };
         let settings = self.apply(Self::defaults(), file)?;
         let settings = self.enter(&Arc::new(settings), &root)?;
-        Ok(Suite { name, root, exec_root, settings })
+        Ok(Suite {
+            name,
+            root,
+            exec_root,
+            settings,
+        })
     }
 
     /// The settings of `directory`, given those of its parent.
@@ -183,26 +200,47 @@ impl Loader {
         settings.own_features.extend(file.features);
         settings.features = OnceLock::new();
         settings.known_tools.extend(file.known_tools);
-        settings.timeout = overrides.timeout.or(file.timeout).or(settings.timeout).filter(|t| !t.is_zero());
+        settings.timeout = overrides
+            .timeout
+            .or(file.timeout)
+            .or(settings.timeout)
+            .filter(|t| !t.is_zero());
         // A directory's rules go first, so that their values can use the suite's.
-        settings.substitutions.retain(|old| file.substitutions.iter().all(|new| new.pattern != old.pattern));
+        settings.substitutions.retain(|old| {
+            file.substitutions
+                .iter()
+                .all(|new| new.pattern != old.pattern)
+        });
         settings.substitutions.splice(..0, file.substitutions);
 
         let shell = &mut settings.shell;
         shell.fork_tools.extend(file.fork_tools);
-        shell.max_output = overrides.max_output.or(file.max_output).map_or(shell.max_output, |size| size.0);
-        shell.filecheck = overrides.filecheck.or(file.filecheck).unwrap_or(shell.filecheck);
+        shell.max_output = overrides
+            .max_output
+            .or(file.max_output)
+            .map_or(shell.max_output, |size| size.0);
+        shell.filecheck = overrides
+            .filecheck
+            .or(file.filecheck)
+            .unwrap_or(shell.filecheck);
         if let Some(args) = file.filecheck_args {
             shell.filecheck_args = args;
         }
 
-        settings.base_path = file.env.get("PATH".as_ref() as &std::ffi::OsStr).cloned().unwrap_or(settings.base_path);
+        settings.base_path = file
+            .env
+            .get("PATH".as_ref() as &std::ffi::OsStr)
+            .cloned()
+            .unwrap_or(settings.base_path);
         settings.env.extend(file.env);
         settings.tool_directories.splice(..0, file.path);
         let directories = [&overrides.path[..], &settings.tool_directories].concat();
         let search_path = toolchain::search_path(directories, &settings.base_path)?;
         settings.env.insert("PATH".into(), search_path.clone());
-        let toolchain = self.toolchains.entry(search_path).or_insert_with(|| Arc::new(Toolchain::find(&settings.env)));
+        let toolchain = self
+            .toolchains
+            .entry(search_path)
+            .or_insert_with(|| Arc::new(Toolchain::find(&settings.env)));
         settings.toolchain = Arc::clone(toolchain);
         Ok(settings)
     }
@@ -210,5 +248,8 @@ impl Loader {
 
 /// The first of `names` in `directory`. A dangling link counts, so that reading it fails aloud.
 fn find(directory: &Path, names: &[&str]) -> Option<PathBuf> {
-    names.iter().map(|name| directory.join(name)).find(|path| path.symlink_metadata().is_ok())
+    names
+        .iter()
+        .map(|name| directory.join(name))
+        .find(|path| path.symlink_metadata().is_ok())
 }

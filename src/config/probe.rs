@@ -18,7 +18,10 @@ pub(super) struct Version {
 
 pub(super) fn ask(llc: &Path, env: &Environment) -> Result<Version, String> {
     run(llc, env).map(|text| parse(&text)).map_err(|error| {
-        format!("`{} --version` failed, so its features are unknown: {error}", llc.display())
+        format!(
+            "`{} --version` failed, so its features are unknown: {error}",
+            llc.display()
+        )
     })
 }
 
@@ -51,7 +54,10 @@ fn run(llc: &Path, env: &Environment) -> io::Result<String> {
     output.read_to_end(&mut bytes)?;
     let text = crate::text::printable(&bytes);
     if !status.success() {
-        return Err(io::Error::other(format!("{status}: {}", crate::text::first_line(&text, 300))));
+        return Err(io::Error::other(format!(
+            "{status}: {}",
+            crate::text::first_line(&text, 300)
+        )));
     }
     Ok(text)
 }
@@ -65,10 +71,18 @@ fn parse(text: &str) -> Version {
         version.features.insert(format!("llvm-{major}"));
         version.release = Some(release.into());
     }
-    version.features.extend(word_after("Default target:").map(|triple| format!("target={triple}")));
-    version.features.extend(general.contains("with assertions").then(|| "asserts".into()));
+    version
+        .features
+        .extend(word_after("Default target:").map(|triple| format!("target={triple}")));
+    version.features.extend(
+        general
+            .contains("with assertions")
+            .then(|| "asserts".into()),
+    );
     for (arch, _) in targets.lines().filter_map(|line| line.split_once(" - ")) {
-        version.features.insert(format!("{}-registered-target", back_end(arch.trim())));
+        version
+            .features
+            .insert(format!("{}-registered-target", back_end(arch.trim())));
     }
     version
 }
@@ -84,9 +98,23 @@ fn back_end(arch: &str) -> &str {
         ("wasm", "webassembly"),
         ("dxil", "directx"),
     ];
-    const STEMS: [&str; 10] = ["aarch64", "arm", "bpf", "loongarch", "mips", "nvptx", "riscv", "sparc", "spirv", "x86"];
+    const STEMS: [&str; 10] = [
+        "aarch64",
+        "arm",
+        "bpf",
+        "loongarch",
+        "mips",
+        "nvptx",
+        "riscv",
+        "sparc",
+        "spirv",
+        "x86",
+    ];
     let families = RENAMED.into_iter().chain(STEMS.map(|stem| (stem, stem)));
-    families.into_iter().find(|(stem, _)| arch.starts_with(stem)).map_or(arch, |(_, name)| name)
+    families
+        .into_iter()
+        .find(|(stem, _)| arch.starts_with(stem))
+        .map_or(arch, |(_, name)| name)
 }
 
 #[cfg(test)]
@@ -98,8 +126,11 @@ mod tests {
              Registered Targets:\n    arm64_32 - A\n    nvptx64  - B\n    r600 - C\n    x86-64 - D\n    ve - E\n",
         );
         assert_eq!(version.release.as_deref(), Some("21.0.0git"));
-        let targets = ["aarch64", "nvptx", "amdgpu", "x86", "ve"].map(|name| format!("{name}-registered-target"));
-        let expected = targets.into_iter().chain(["asserts", "llvm-21", "target=a-b-c"].map(String::from));
+        let targets = ["aarch64", "nvptx", "amdgpu", "x86", "ve"]
+            .map(|name| format!("{name}-registered-target"));
+        let expected = targets
+            .into_iter()
+            .chain(["asserts", "llvm-21", "target=a-b-c"].map(String::from));
         assert_eq!(version.features, expected.collect());
     }
 }

@@ -14,9 +14,15 @@ impl FromStr for Size {
     fn from_str(text: &str) -> Result<Self, String> {
         let upper = text.to_ascii_uppercase();
         let bare = upper.trim_end_matches("IB").trim_end_matches('B');
-        let scaled = UNITS.iter().find_map(|&(suffix, unit)| Some((bare.strip_suffix(suffix)?, unit)));
+        let scaled = UNITS
+            .iter()
+            .find_map(|&(suffix, unit)| Some((bare.strip_suffix(suffix)?, unit)));
         let (number, unit) = scaled.unwrap_or((bare, 1));
-        let bytes = number.trim().parse::<u64>().ok().and_then(|number| number.checked_mul(unit));
+        let bytes = number
+            .trim()
+            .parse::<u64>()
+            .ok()
+            .and_then(|number| number.checked_mul(unit));
         bytes.filter(|&bytes| bytes > 0).map(Self).ok_or_else(|| {
             format!("`{text}` is not a size; write a positive number of bytes, or one such as 64K, 512M or 2G")
         })

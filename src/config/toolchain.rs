@@ -31,7 +31,16 @@ impl Toolchain {
     /// A warning if `program` is an LLVM tool from another directory than llc's.
     pub fn check_origin(&self, program: &str) -> Option<String> {
         let is_llvm = program.starts_with("llvm-")
-            || ["opt", "lli", "split-file", "yaml2obj", "obj2yaml", "dsymutil", "FileCheck"].contains(&program);
+            || [
+                "opt",
+                "lli",
+                "split-file",
+                "yaml2obj",
+                "obj2yaml",
+                "dsymutil",
+                "FileCheck",
+            ]
+            .contains(&program);
         let llc = self.llc.as_ref().filter(|_| is_llvm)?;
         let tool = self.program(program)?;
         // Distributions link several versions' tools into one directory, so the targets count.
@@ -46,7 +55,10 @@ impl Toolchain {
     }
 
     pub(super) fn find(env: &Environment) -> Self {
-        let mut toolchain = Self { env: env.clone(), ..Self::default() };
+        let mut toolchain = Self {
+            env: env.clone(),
+            ..Self::default()
+        };
         toolchain.llc = toolchain.program("llc");
         toolchain
     }
@@ -56,7 +68,11 @@ impl Toolchain {
             Some(version) => version.clone()?.features,
             None => Features::new(),
         };
-        let os = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
+        let os = if cfg!(target_os = "macos") {
+            "darwin"
+        } else {
+            std::env::consts::OS
+        };
         features.insert(format!("system-{os}"));
         Ok(features)
     }
@@ -75,7 +91,9 @@ impl Toolchain {
 /// go on to some other compiler.
 pub(super) fn existing_directory(path: &Path) -> io::Result<PathBuf> {
     if !path.is_dir() {
-        return Err(io::Error::other("no such directory; build the tools or correct the path"));
+        return Err(io::Error::other(
+            "no such directory; build the tools or correct the path",
+        ));
     }
     path.canonicalize()
 }
@@ -86,18 +104,32 @@ pub(super) fn search_path(mut directories: Vec<PathBuf>, base: &OsStr) -> Result
         directories.extend(newest_install());
     }
     // Tests run in their own directories, where a relative entry would mean something else.
-    directories.extend(std::env::split_paths(base).filter_map(|path| std::path::absolute(path).ok()));
+    directories
+        .extend(std::env::split_paths(base).filter_map(|path| std::path::absolute(path).ok()));
     std::env::join_paths(directories).context("a tool directory's name must not contain `:`")
 }
 
 fn find_on(search_path: &OsStr, name: &str) -> Option<PathBuf> {
-    find_program(name.as_ref(), search_path, &std::env::current_dir().unwrap_or_default())
+    find_program(
+        name.as_ref(),
+        search_path,
+        &std::env::current_dir().unwrap_or_default(),
+    )
 }
 
 /// Debian's `/usr/lib/llvm-N`, or Homebrew's `llvm@N` and unversioned `llvm`, its newest.
 fn newest_install() -> Option<PathBuf> {
-    let parents = ["/usr/lib", "/opt/homebrew/opt", "/usr/local/opt", "/home/linuxbrew/.linuxbrew/opt"];
-    let entries = parents.iter().filter_map(|parent| std::fs::read_dir(parent).ok()).flatten().flatten();
+    let parents = [
+        "/usr/lib",
+        "/opt/homebrew/opt",
+        "/usr/local/opt",
+        "/home/linuxbrew/.linuxbrew/opt",
+    ];
+    let entries = parents
+        .iter()
+        .filter_map(|parent| std::fs::read_dir(parent).ok())
+        .flatten()
+        .flatten();
     let installs = entries.filter_map(|entry| {
         let major = match entry.file_name().to_str()?.strip_prefix("llvm")? {
             "" => u32::MAX,

@@ -40,7 +40,14 @@ impl Account {
     fn failing(code: Code, message: &str, test: &Test, line: &Line) -> Self {
         let reason = Reason::new(message).at(&test.file.source(), line.place.first);
         let output = format!("error: {}\n", reason.message);
-        Self { failure: Some(Failure { code, reason, prefixes: Vec::new() }), output }
+        Self {
+            failure: Some(Failure {
+                code,
+                reason,
+                prefixes: Vec::new(),
+            }),
+            output,
+        }
     }
 }
 
@@ -50,7 +57,11 @@ pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
         Err(Fault::Stopped) => Account::default(),
         Err(Fault::Broken(message)) => Account::unresolved(message, test, line),
         Err(fault) => Account::failing(Code::Fail, &trouble::of_shell(fault), test, line),
-        Ok(_) => of_pipeline(outcome.pipelines.last().map_or(&[], Vec::as_slice), test, line),
+        Ok(_) => of_pipeline(
+            outcome.pipelines.last().map_or(&[], Vec::as_slice),
+            test,
+            line,
+        ),
     };
     for command in outcome.pipelines.iter().flatten() {
         let mut add = |stream, excerpt| add_stream(&mut account.output, command, stream, excerpt);

@@ -14,9 +14,13 @@ pub(super) fn of_shell(fault: &Fault) -> String {
             let hint = match name.as_bytes() {
                 [b'%', ..] => "define the substitution under [substitutions] in lit.toml",
                 [b'(' | b'{', ..] => "the shell has no subshells or groups; use `sh -c`",
-                [b'$' | b'`', ..] => "the shell has no variables or command substitution; use `sh -c`",
+                [b'$' | b'`', ..] => {
+                    "the shell has no variables or command substitution; use `sh -c`"
+                }
                 [b'#', ..] => "the shell has no comments",
-                b"if" | b"for" | b"while" | b"case" => "the shell has no compound commands; use `sh -c`",
+                b"if" | b"for" | b"while" | b"case" => {
+                    "the shell has no compound commands; use `sh -c`"
+                }
                 [b'/' | b'.', ..] => "there is no such file",
                 _ if name.contains('=') => "the shell has no assignments; put `env` in front",
                 _ if name.contains('/') => "a relative path must begin with `./`",
@@ -37,14 +41,24 @@ pub(super) fn of_shell(fault: &Fault) -> String {
 pub(super) fn of_command(command: &Executed) -> String {
     let program = program(command);
     let what = match command.status {
-        Some(Status::SUCCESS) => return format!("{program} succeeded, but `not` expects it to fail"),
+        Some(Status::SUCCESS) => {
+            return format!("{program} succeeded, but `not` expects it to fail");
+        }
         Some(status @ Status::Signalled(_)) => format!("{program} crashed with {status}"),
         Some(status) => format!("{program} failed with {status}"),
         None => format!("{program} was stopped"),
     };
     let said = command.stderr.to_text() + &command.diverted.to_text();
-    let is_error = |line: &&str| ["error", "ERROR", "Assertion"].iter().any(|word| line.contains(word));
-    match said.lines().find(is_error).or(said.lines().find(|line| !line.trim().is_empty())) {
+    let is_error = |line: &&str| {
+        ["error", "ERROR", "Assertion"]
+            .iter()
+            .any(|word| line.contains(word))
+    };
+    match said
+        .lines()
+        .find(is_error)
+        .or(said.lines().find(|line| !line.trim().is_empty()))
+    {
         Some(line) => format!("{what}: {line}"),
         None => what,
     }

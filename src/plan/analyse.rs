@@ -9,12 +9,12 @@ use super::effects::Effects;
 use super::independence::{self, RunLines};
 use super::{Line, Test, Verdict, flags, targeting};
 use crate::discovery::TestFile;
-use crate::state::{Scratch, State};
-use crate::{filecheck, text};
 use crate::outcome::{Code, Reason};
 use crate::script::{self, Condition, Features, Paths, RunLine, Script};
 use crate::shell::syntax::{self, CommandLine};
 use crate::shell::{self, FileCheckMode, Invocation};
+use crate::state::{Scratch, State};
+use crate::{filecheck, text};
 
 const MAX_TEST_BYTES: u64 = 1 << 30;
 
@@ -37,8 +37,13 @@ pub(super) fn test(file: TestFile, state: &State, run_lines: RunLines) -> (Test,
     // An unsupported test is still read as far as it can be, so that selection can see its lines.
     let scratch = state.scratch(&test.file.suite, &test.file.path);
     let analysis = AssertUnwindSafe(|| fill_in(&mut test, scratch, run_lines, &mut programs));
-    if let Err(reason) = catch_unwind(analysis).unwrap_or_else(|panic| Err(Reason::new(text::panic_message(&*panic)))) {
-        test.verdict.get_or_insert(Verdict { code: Code::Unresolved, reason });
+    if let Err(reason) = catch_unwind(analysis)
+        .unwrap_or_else(|panic| Err(Reason::new(text::panic_message(&*panic))))
+    {
+        test.verdict.get_or_insert(Verdict {
+            code: Code::Unresolved,
+            reason,
+        });
     }
     if test.verdict.is_some() {
         programs.clear();
@@ -46,52 +51,107 @@ pub(super) fn test(file: TestFile, state: &State, run_lines: RunLines) -> (Test,
     (test, programs)
 }
 
-fn fill_in(test: &mut Test, scratch: Scratch, run_lines: RunLines, programs: &mut BTreeSet<String>) -> Result<(), Reason> {
+fn fill_in(
+    test: &mut Test,
+    scratch: Scratch,
+    run_lines: RunLines,
+    programs: &mut BTreeSet<String>,
+) -> Result<(), Reason> {
     let settings = &test.file.settings;
     let path = test.file.source();
     let features = || settings.features().map_err(Reason::new);
-    let script_fault = |error: script::Error| Reason::new(error.message).at(&path, error.line.unwrap_or(1));
+    let script_fault =
+        |error: script::Error| Reason::new(error.message).at(&path, error.line.unwrap_or(1));
 
     if !settings.requires.is_empty() {
         test.verdict = missing(&settings.requires, features()?);
     }
-    let source = read(&path).map_err(|error| Reason::new(format!("cannot read {}: {error}", path.display())))?;
+    let source = read(&path)
+        .map_err(|error| Reason::new(format!("cannot read {}: {error}", path.display())))?;
     test.size = source.len();
     if source.starts_with("\u{feff}".as_bytes()) {
-        test.warnings.push("the file begins with a UTF-8 byte-order mark (BOM), which llc and other tools reject".into());
+        test.warnings.push(
+            "the file begins with a UTF-8 byte-order mark (BOM), which llc and other tools reject"
+                .into(),
+        );
     }
     let script = script::parse(&source).map_err(script_fault)?;
     let none = Features::new();
-    let features = if script.uses_features() { features()? } else { &none };
-    test.verdict = test.verdict.take().or_else(|| unsupported(&script, features));
-    test.xfail = script.xfail.iter().any(|condition| condition.holds(features));
+    let features = if script.uses_features() {
+        features()?
+    } else {
+        &none
+    };
+    test.verdict = test
+        .verdict
+        .take()
+        .or_else(|| unsupported(&script, features));
+    test.xfail = script
+        .xfail
+        .iter()
+        .any(|condition| condition.holds(features));
     test.retries = script.retries;
 
     let resolve = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-    let paths = Paths { source: &path, scratch: &scratch.path, resolve: &resolve };
-    let context = script::Context { substitutions: &settings.substitutions, features, paths };
+    let paths = Paths {
+        source: &path,
+        scratch: &scratch.path,
+        resolve: &resolve,
+    };
+    let context = script::Context {
+        substitutions: &settings.substitutions,
+        features,
+        paths,
+    };
     let lines = script.expand(&context).map_err(script_fault)?;
     let parse = |line: &RunLine| {
-        syntax::parse(&line.command).map_err(|error| Reason::new(format!("shell syntax: {error}")).at(&path, line.place.first))
+        syntax::parse(&line.command).map_err(|error| {
+            Reason::new(format!("shell syntax: {error}")).at(&path, line.place.first)
+        })
     };
     let commands = lines.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
 
     let cwd = test.file.working_directory();
-    let effects: Vec<_> = commands.iter().map(|command| Effects::of(command, &cwd, &settings.known_tools)).collect();
+    let effects: Vec<_> = commands
+        .iter()
+        .map(|command| Effects::of(command, &cwd, &settings.known_tools))
+        .collect();
     let roles = independence::roles(&lines, &effects, &scratch.path, &source, run_lines);
     let targets = targeting::targets(&commands, &effects, &source);
-    for program in commands.iter().flat_map(flags::invocations).map(|invocation| invocation.program()) {
-        let is_external = program == "FileCheck" && settings.shell.filecheck == FileCheckMode::External;
+    for program in commands
+        .iter()
+        .flat_map(flags::invocations)
+        .map(|invocation| invocation.program())
+    {
+        let is_external =
+            program == "FileCheck" && settings.shell.filecheck == FileCheckMode::External;
         if is_external || !shell::is_builtin(program) {
             programs.insert(program.to_string_lossy().into_owned());
         }
     }
-    test.scratch = lines.iter().any(|line| line.uses_scratch).then_some(scratch);
+    test.scratch = lines
+        .iter()
+        .any(|line| line.uses_scratch)
+        .then_some(scratch);
     test.lines.reserve_exact(lines.len());
-    for (((line, command), role), target) in lines.into_iter().zip(&commands).zip(roles).zip(targets) {
+    for (((line, command), role), target) in
+        lines.into_iter().zip(&commands).zip(roles).zip(targets)
+    {
         let prefixes = prefixes(command, &settings.shell.filecheck_args);
-        let RunLine { place, command, template, .. } = line;
-        test.lines.push(Line { place, command, target, prefixes, role, template });
+        let RunLine {
+            place,
+            command,
+            template,
+            ..
+        } = line;
+        test.lines.push(Line {
+            place,
+            command,
+            target,
+            prefixes,
+            role,
+            template,
+        });
     }
     Ok(())
 }
@@ -105,18 +165,31 @@ fn read(path: &Path) -> std::io::Result<Vec<u8>> {
 }
 
 fn unsupported(script: &Script, features: &Features) -> Option<Verdict> {
-    let excluding = script.unsupported.iter().filter(|condition| condition.holds(features));
-    missing(&script.requires, features).or_else(|| verdict("Unsupported with feature(s)", excluding))
+    let excluding = script
+        .unsupported
+        .iter()
+        .filter(|condition| condition.holds(features));
+    missing(&script.requires, features)
+        .or_else(|| verdict("Unsupported with feature(s)", excluding))
 }
 
 fn missing(requires: &[Condition], features: &Features) -> Option<Verdict> {
-    verdict("Missing required feature(s)", requires.iter().filter(|condition| !condition.holds(features)))
+    verdict(
+        "Missing required feature(s)",
+        requires
+            .iter()
+            .filter(|condition| !condition.holds(features)),
+    )
 }
 
 fn verdict<'a>(what: &str, conditions: impl Iterator<Item = &'a Condition>) -> Option<Verdict> {
     let conditions: Vec<_> = conditions.map(Condition::to_string).collect();
-    let reason = (!conditions.is_empty()).then(|| Reason::new(format!("{what}: {}", conditions.join(", "))))?;
-    Some(Verdict { code: Code::Unsupported, reason })
+    let reason = (!conditions.is_empty())
+        .then(|| Reason::new(format!("{what}: {}", conditions.join(", "))))?;
+    Some(Verdict {
+        code: Code::Unsupported,
+        reason,
+    })
 }
 
 /// The prefixes of every FileCheck in a line, each once.
@@ -124,8 +197,13 @@ fn prefixes(line: &CommandLine, configured: &[OsString]) -> Vec<String> {
     let is_filecheck = |invocation: &Invocation<_>| flags::tool_name(invocation) == "FileCheck";
     let mut prefixes = Vec::new();
     for invocation in flags::invocations(line).filter(is_filecheck) {
-        let own = invocation.argv[1..].iter().map(|word| word.as_ref().to_owned());
-        prefixes.extend(filecheck::summarize(&configured.iter().cloned().chain(own).collect::<Vec<_>>()).prefixes);
+        let own = invocation.argv[1..]
+            .iter()
+            .map(|word| word.as_ref().to_owned());
+        prefixes.extend(
+            filecheck::summarize(&configured.iter().cloned().chain(own).collect::<Vec<_>>())
+                .prefixes,
+        );
     }
     let mut seen = BTreeSet::new();
     prefixes.retain(|prefix| seen.insert(prefix.clone()));

@@ -33,7 +33,10 @@ pub(super) struct Effects {
 impl Effects {
     /// `known_tools` are the programs that the config vouches for; they count as compilers.
     pub fn of(line: &CommandLine, cwd: &Path, known_tools: &[String]) -> Self {
-        let mut reader = Reader { effects: Self::default(), cwd };
+        let mut reader = Reader {
+            effects: Self::default(),
+            cwd,
+        };
         for command in line.commands() {
             command.words.iter().for_each(|word| reader.name(word));
             for redirect in &command.redirects {
@@ -62,7 +65,11 @@ impl Reader<'_> {
         let tool = flags::tool_name(invocation);
         let is_in = |list: &str| list.split_ascii_whitespace().any(|name| name == tool);
         let words = &invocation.argv[1..];
-        if is_in(COMPILERS) || known_tools.iter().any(|name| name == tool || invocation.program() == name.as_str()) {
+        if is_in(COMPILERS)
+            || known_tools
+                .iter()
+                .any(|name| name == tool || invocation.program() == name.as_str())
+        {
             self.compiler(tool, invocation);
         } else if tool == "sed" {
             self.effects.opaque |= words.iter().any(|word| may_make_sed_use_files(&word.text));
@@ -75,12 +82,14 @@ impl Reader<'_> {
             self.effects.opaque |= !is_in(READERS);
         }
         // A response file can hold any flag.
-        self.effects.opaque |= !matches!(tool, "grep" | "echo" | "sed") && words.iter().any(|word| word.text.starts_with(b"@"));
+        self.effects.opaque |= !matches!(tool, "grep" | "echo" | "sed")
+            && words.iter().any(|word| word.text.starts_with(b"@"));
     }
 
     fn compiler(&mut self, tool: &str, invocation: &Invocation<Word>) {
         static OUTPUT_FLAG: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(^|-)(output|file|filename|path|dir|directory|write-summary)$|^out-file$").expect("the pattern is valid")
+            Regex::new(r"(^|-)(output|file|filename|path|dir|directory|write-summary)$|^out-file$")
+                .expect("the pattern is valid")
         });
         static WRITES_ELSEWHERE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(^|[-,(])(dot|view)-|^(time-trace|load|load-pass-plugin|save-temps|save-stats)$|gcov").expect("the pattern is valid")
@@ -94,20 +103,32 @@ impl Reader<'_> {
                     has_output = true;
                     self.write(value.unwrap_or(b"-"));
                 }
-                Argument::Flag { name: b"passes" | b"p", value } => {
-                    self.effects.opaque |= value.is_some_and(|passes| WRITES_ELSEWHERE.is_match(passes));
+                Argument::Flag {
+                    name: b"passes" | b"p",
+                    value,
+                } => {
+                    self.effects.opaque |=
+                        value.is_some_and(|passes| WRITES_ELSEWHERE.is_match(passes));
                 }
-                Argument::Flag { name: b"disable-output", .. } => {}
+                Argument::Flag {
+                    name: b"disable-output",
+                    ..
+                } => {}
                 Argument::Flag { name, value } => match value {
                     Some(path) if OUTPUT_FLAG.is_match(name) => self.write(path),
-                    _ => self.effects.opaque |= OUTPUT_FLAG.is_match(name) || WRITES_ELSEWHERE.is_match(name),
+                    _ => {
+                        self.effects.opaque |=
+                            OUTPUT_FLAG.is_match(name) || WRITES_ELSEWHERE.is_match(name)
+                    }
                 },
             }
         }
         if tool == "llc" && !has_output {
             // llc then writes beside its input, under the input's name with another suffix.
             for input in inputs.into_iter().filter(|input| input != b"-") {
-                let stem = [".ll", ".bc", ".mir"].iter().find_map(|suffix| input.strip_suffix(suffix.as_bytes()));
+                let stem = [".ll", ".bc", ".mir"]
+                    .iter()
+                    .find_map(|suffix| input.strip_suffix(suffix.as_bytes()));
                 for suffix in [".s", ".o", ".obj", ".null"] {
                     self.write(&[stem.unwrap_or(input), suffix.as_bytes()].concat());
                 }
@@ -143,5 +164,7 @@ fn may_make_sed_use_files(argument: &[u8]) -> bool {
         Regex::new(r"(?-u)^-[a-zA-Z]*[if]|^--(in|fi)|(^|^-[a-zA-Z]*e|[^A-Za-z_.-]|[^A-Za-z_.-][gpiImM0-9]+)[wWrRe]([ \t;}]|$)|(^|[;{$0-9])[wWrR]")
             .expect("the pattern is valid")
     });
-    argument != b"-e" && !Path::new(OsStr::from_bytes(argument)).is_file() && SUSPECT.is_match(argument)
+    argument != b"-e"
+        && !Path::new(OsStr::from_bytes(argument)).is_file()
+        && SUSPECT.is_match(argument)
 }

@@ -17,20 +17,35 @@ pub(crate) enum RunLines {
     Serial,
 }
 
-pub(super) fn roles(lines: &[RunLine], effects: &[Effects], scratch: &Path, source: &[u8], mode: RunLines) -> Vec<Role> {
+pub(super) fn roles(
+    lines: &[RunLine],
+    effects: &[Effects],
+    scratch: &Path,
+    source: &[u8],
+    mode: RunLines,
+) -> Vec<Role> {
     // Only a line that says `%t` can name the scratch directory, so other writes are what matter.
-    let shared: Vec<&Path> = effects.iter().flat_map(|line| &line.writes).map(AsRef::as_ref).filter(|path: &&Path| !is_within(path, scratch)).collect();
+    let shared: Vec<&Path> = effects
+        .iter()
+        .flat_map(|line| &line.writes)
+        .map(AsRef::as_ref)
+        .filter(|path: &&Path| !is_within(path, scratch))
+        .collect();
     let is_serial = mode == RunLines::Serial
         || effects.iter().any(|line| line.opaque)
         || (!shared.is_empty() && includes_files(source));
     // A file is recognised by its last name alone, which covers every way to spell its directory.
-    let written_names: HashSet<&OsStr> = shared.iter().filter_map(|path| path.file_name()).collect();
+    let written_names: HashSet<&OsStr> =
+        shared.iter().filter_map(|path| path.file_name()).collect();
     let directories: HashSet<&Path> = shared.iter().flat_map(|path| path.ancestors()).collect();
     let is_written = |name: &Path| {
-        name.iter().any(|part| written_names.contains(part)) || directories.contains(name) || name.ends_with("..")
+        name.iter().any(|part| written_names.contains(part))
+            || directories.contains(name)
+            || name.ends_with("..")
     };
     let role = |(line, effects): (&RunLine, &Effects)| {
-        let reads_written = !shared.is_empty() && (effects.open_ended || effects.names.iter().any(|name| is_written(name)));
+        let reads_written = !shared.is_empty()
+            && (effects.open_ended || effects.names.iter().any(|name| is_written(name)));
         if line.command.is_empty() {
             Role::Empty
         } else if is_serial || line.uses_scratch || !effects.writes.is_empty() || reads_written {
@@ -44,9 +59,12 @@ pub(super) fn roles(lines: &[RunLine], effects: &[Effects], scratch: &Path, sour
 
 /// Whether assembly in `source` may pull in files that no command names.
 pub(super) fn includes_files(source: &[u8]) -> bool {
-    [&b".include"[..], b".incbin"].iter().any(|word| memchr::memmem::find(source, word).is_some())
+    [&b".include"[..], b".incbin"]
+        .iter()
+        .any(|word| memchr::memmem::find(source, word).is_some())
 }
 
 fn is_within(path: &Path, directory: &Path) -> bool {
-    path.strip_prefix(directory).is_ok_and(|rest| rest.iter().all(|part| part != ".."))
+    path.strip_prefix(directory)
+        .is_ok_and(|rest| rest.iter().all(|part| part != ".."))
 }

@@ -98,10 +98,15 @@ pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -
     let discovered = files.len();
     let selection = &request.selection;
     selection.filter_names(&mut files)?;
-    let split = request.sharding.as_ref().map(|sharding| sharding.split(&files, selection, discovered));
+    let split = request
+        .sharding
+        .as_ref()
+        .map(|sharding| sharding.split(&files, selection, discovered));
 
     // Every shard reads every test, so that all agree on whether a pattern matches nothing.
-    let analysed = files.into_par_iter().map(|file| analyse::test(file, state, request.run_lines));
+    let analysed = files
+        .into_par_iter()
+        .map(|file| analyse::test(file, state, request.run_lines));
     let (mut tests, programs): (Vec<Test>, Vec<BTreeSet<String>>) = analysed.unzip();
     selection.check(&tests)?;
     let warnings = foreign_tools(&tests, programs);
@@ -109,12 +114,19 @@ pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -
     let mut members = split.iter().flat_map(|split| &split.members);
     let mut selected = 0;
     tests.retain_mut(|test| {
-        let is_selected = (!request.only_failed || test.history.last != Last::Fine) && selection.filter_lines(test);
+        let is_selected = (!request.only_failed || test.history.last != Last::Fine)
+            && selection.filter_lines(test);
         selected += usize::from(is_selected);
         members.next().copied().unwrap_or(true) && is_selected
     });
     order::arrange(&mut tests, request.order);
-    Ok(Plan { tests, discovered, selected, shard: split.map(|split| split.shard), warnings })
+    Ok(Plan {
+        tests,
+        discovered,
+        selected,
+        shard: split.map(|split| split.shard),
+        warnings,
+    })
 }
 
 /// Warns of each LLVM tool that the tests would take from another directory than llc's.
@@ -124,8 +136,15 @@ fn foreign_tools(tests: &[Test], programs: Vec<BTreeSet<String>>) -> Vec<String>
         let toolchain = &test.file.settings.toolchain;
         for program in programs {
             let key = (program, std::sync::Arc::as_ptr(toolchain));
-            checked.entry(key).or_insert_with_key(|(program, _)| toolchain.check_origin(program));
+            checked
+                .entry(key)
+                .or_insert_with_key(|(program, _)| toolchain.check_origin(program));
         }
     }
-    checked.into_values().flatten().collect::<BTreeSet<_>>().into_iter().collect()
+    checked
+        .into_values()
+        .flatten()
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

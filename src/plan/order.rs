@@ -22,7 +22,9 @@ pub(super) fn arrange(tests: &mut [Test], order: Order) {
         Order::Random => fastrand::shuffle(tests),
         Order::Smart => tests.sort_by(|a, b| {
             let failed = |test: &Test| test.history.last == Last::Failed;
-            failed(b).cmp(&failed(a)).then(b.estimate.total_cmp(&a.estimate))
+            failed(b)
+                .cmp(&failed(a))
+                .then(b.estimate.total_cmp(&a.estimate))
         }),
     }
 }
@@ -34,7 +36,14 @@ fn estimate(test: &Test) -> f64 {
     if test.verdict.is_some() {
         return 0.0;
     }
-    let lines = test.lines.iter().filter(|line| line.role != Role::Empty).count();
-    let known = test.history.elapsed.filter(|&seconds| !test.partial && seconds >= 0.0);
+    let lines = test
+        .lines
+        .iter()
+        .filter(|line| line.role != Role::Empty)
+        .count();
+    let known = test
+        .history
+        .elapsed
+        .filter(|&seconds| !test.partial && seconds >= 0.0);
     known.unwrap_or(lines as f64 * (PER_LINE + PER_BYTE * test.size as f64))
 }

@@ -54,10 +54,18 @@ impl Selection {
         let lines = || tests.iter().flat_map(|test| &test.lines);
         if !self.targets.is_empty() {
             let targets: HashSet<&Target> = lines().map(|line| &line.target).collect();
-            check_patterns("--target", &self.targets, targets.into_iter().flat_map(Target::names).collect())?;
+            check_patterns(
+                "--target",
+                &self.targets,
+                targets.into_iter().flat_map(Target::names).collect(),
+            )?;
         }
         if !self.prefixes.is_empty() {
-            check_patterns("--prefix", &self.prefixes, lines().flat_map(|line| line.prefixes.clone()).collect())?;
+            check_patterns(
+                "--prefix",
+                &self.prefixes,
+                lines().flat_map(|line| line.prefixes.clone()).collect(),
+            )?;
         }
         for regex in &self.commands {
             if !lines().any(|line| matches!(regex.is_match(&line.template), Ok(true))) {
@@ -65,9 +73,22 @@ impl Selection {
             }
         }
         for test in tests.iter().filter(|test| !test.lines.is_empty()) {
-            if let Some(number) = test.file.lines.iter().find(|&&number| !test.lines.iter().any(|line| line.covers(number))) {
-                let starts: Vec<_> = test.lines.iter().map(|line| line.place.first.to_string()).collect();
-                bail!("{}:{number} is not a RUN line; the file's RUN lines start at {}", test.file.source().display(), starts.join(", "));
+            if let Some(number) = test
+                .file
+                .lines
+                .iter()
+                .find(|&&number| !test.lines.iter().any(|line| line.covers(number)))
+            {
+                let starts: Vec<_> = test
+                    .lines
+                    .iter()
+                    .map(|line| line.place.first.to_string())
+                    .collect();
+                bail!(
+                    "{}:{number} is not a RUN line; the file's RUN lines start at {}",
+                    test.file.source().display(),
+                    starts.join(", ")
+                );
             }
         }
         Ok(())
@@ -75,7 +96,11 @@ impl Selection {
 
     /// Drops the lines that are neither selected nor needed, and says whether the test stays.
     pub(super) fn filter_lines(&self, test: &mut Test) -> bool {
-        let mut keep: Vec<bool> = test.lines.iter().map(|line| self.selects(line, &test.file)).collect();
+        let mut keep: Vec<bool> = test
+            .lines
+            .iter()
+            .map(|line| self.selects(line, &test.file))
+            .collect();
         if test.lines.is_empty() || !keep.contains(&false) {
             // A test that could not be read may hold the lines asked for, so it is reported.
             return true;
@@ -97,14 +122,19 @@ impl Selection {
             return true;
         }
         let reason = Reason::new("the selected RUN line is empty");
-        test.verdict.get_or_insert(Verdict { code: Code::Skipped, reason });
+        test.verdict.get_or_insert(Verdict {
+            code: Code::Skipped,
+            reason,
+        });
         !test.lines.is_empty() && !test.file.lines.is_empty()
     }
 
     /// The line filters as text, for telling whether two runs made the same selection.
     pub(super) fn describe(&self) -> String {
-        let globs = [&self.targets, &self.prefixes].map(|list| list.iter().map(Pattern::text).collect::<BTreeSet<_>>());
-        let regexes = [&self.commands, &self.commands_out].map(|list| list.iter().map(Regex::as_str).collect::<BTreeSet<_>>());
+        let globs = [&self.targets, &self.prefixes]
+            .map(|list| list.iter().map(Pattern::text).collect::<BTreeSet<_>>());
+        let regexes = [&self.commands, &self.commands_out]
+            .map(|list| list.iter().map(Regex::as_str).collect::<BTreeSet<_>>());
         format!("{globs:?}{regexes:?}")
     }
 
@@ -130,11 +160,17 @@ impl Pattern {
 }
 
 fn any_match(patterns: &[Pattern], values: &[String]) -> bool {
-    patterns.iter().any(|pattern| values.iter().any(|value| pattern.0.is_match(value)))
+    patterns
+        .iter()
+        .any(|pattern| values.iter().any(|value| pattern.0.is_match(value)))
 }
 
 fn admits(wanted: &[Regex], unwanted: &[Regex], text: &str) -> Result<bool, fancy_regex::Error> {
-    let any = |list: &[Regex]| list.iter().try_fold(false, |found, regex| regex.is_match(text).map(|is| found || is));
+    let any = |list: &[Regex]| {
+        list.iter().try_fold(false, |found, regex| {
+            regex.is_match(text).map(|is| found || is)
+        })
+    };
     Ok((wanted.is_empty() || any(wanted)?) && !any(unwanted)?)
 }
 
@@ -146,7 +182,11 @@ fn check_patterns(flag: &str, patterns: &[Pattern], values: BTreeSet<String>) ->
             let mut nearest: Vec<&str> = values.iter().map(String::as_str).collect();
             nearest.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
             nearest.truncate(5);
-            let hint = if nearest.is_empty() { "the tests have none".into() } else { format!("the nearest are {}", nearest.join(", ")) };
+            let hint = if nearest.is_empty() {
+                "the tests have none".into()
+            } else {
+                format!("the nearest are {}", nearest.join(", "))
+            };
             bail!("{flag} '{}' matches no RUN line; {hint}", pattern.text());
         }
     }

@@ -23,7 +23,12 @@ pub(super) struct Split {
 }
 
 impl Sharding {
-    pub(super) fn split(&self, files: &[TestFile], selection: &Selection, discovered: usize) -> Split {
+    pub(super) fn split(
+        &self,
+        files: &[TestFile],
+        selection: &Selection,
+        discovered: usize,
+    ) -> Split {
         let names: Vec<String> = files.iter().map(TestFile::name).collect();
         let owners = self.owners(&names);
         let mut hasher = blake3::Hasher::new();
@@ -34,7 +39,12 @@ impl Sharding {
         let fingerprint = hasher.finalize().to_hex()[..32].into();
         Split {
             members: owners.iter().map(|&owner| owner == self.index).collect(),
-            shard: Shard { index: self.index, count: self.count, fingerprint, discovered },
+            shard: Shard {
+                index: self.index,
+                count: self.count,
+                fingerprint,
+                discovered,
+            },
         }
     }
 
@@ -42,14 +52,28 @@ impl Sharding {
     /// all are equally long, and that deals them out in turn.
     fn owners(&self, names: &[String]) -> Vec<u32> {
         // Whole microseconds, so that every machine adds them up alike.
-        let known = |name: &String| self.timings.get(name).map(|seconds| u128::from((seconds * 1e6) as u64).max(1));
+        let known = |name: &String| {
+            self.timings
+                .get(name)
+                .map(|seconds| u128::from((seconds * 1e6) as u64).max(1))
+        };
         let timed: Vec<u128> = names.iter().filter_map(known).collect();
-        let typical = timed.iter().sum::<u128>().checked_div(timed.len() as u128).unwrap_or(1);
-        let costs: Vec<u128> = names.iter().map(|name| known(name).unwrap_or(typical)).collect();
+        let typical = timed
+            .iter()
+            .sum::<u128>()
+            .checked_div(timed.len() as u128)
+            .unwrap_or(1);
+        let costs: Vec<u128> = names
+            .iter()
+            .map(|name| known(name).unwrap_or(typical))
+            .collect();
         let mut longest_first: Vec<usize> = (0..names.len()).collect();
         longest_first.sort_by_key(|&test| Reverse(costs[test]));
 
-        let mut loads: BinaryHeap<_> = (1..=self.count).take(names.len()).map(|shard| Reverse((0, shard))).collect();
+        let mut loads: BinaryHeap<_> = (1..=self.count)
+            .take(names.len())
+            .map(|shard| Reverse((0, shard)))
+            .collect();
         let mut owners = vec![0; names.len()];
         for test in longest_first {
             if let Some(mut lightest) = loads.peek_mut() {

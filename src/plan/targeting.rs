@@ -19,14 +19,24 @@ pub(super) fn targets(lines: &[CommandLine], effects: &[Effects], source: &[u8])
     let mut writers: HashMap<&Path, usize> = HashMap::new();
     let mut targets: Vec<Target> = Vec::new();
     for (line, effects) in lines.iter().zip(effects) {
-        let mut target = flags::invocations(line).map(|tool| tool_target(&tool)).fold(Target::default(), overlay);
+        let mut target = flags::invocations(line)
+            .map(|tool| tool_target(&tool))
+            .fold(Target::default(), overlay);
         if target.arch.is_none() {
-            let inputs = effects.names.iter().filter(|name| !effects.writes.contains(name));
+            let inputs = effects
+                .names
+                .iter()
+                .filter(|name| !effects.writes.contains(name));
             let writer = inputs.filter_map(|name| writers.get(name.as_path())).max();
             let inherited = writer.map_or_else(|| &*of_file, |&writer| &targets[writer]);
             target = overlay(inherited.clone(), target);
         }
-        writers.extend(effects.writes.iter().map(|path| (path.as_path(), targets.len())));
+        writers.extend(
+            effects
+                .writes
+                .iter()
+                .map(|path| (path.as_path(), targets.len())),
+        );
         targets.push(target);
     }
     targets
@@ -37,7 +47,11 @@ fn overlay(earlier: Target, later: Target) -> Target {
     if earlier.arch.is_some() && later.arch.is_some() && earlier.arch != later.arch {
         return later;
     }
-    Target { arch: later.arch.or(earlier.arch), triple: later.triple.or(earlier.triple), cpu: later.cpu.or(earlier.cpu) }
+    Target {
+        arch: later.arch.or(earlier.arch),
+        triple: later.triple.or(earlier.triple),
+        cpu: later.cpu.or(earlier.cpu),
+    }
 }
 
 fn tool_target(invocation: &Invocation<Word>) -> Target {
@@ -46,7 +60,13 @@ fn tool_target(invocation: &Invocation<Word>) -> Target {
     if !shell::is_builtin(tool.as_ref()) && !matches!(tool, "grep" | "sed") {
         let is_clang = tool.contains("clang");
         for argument in flags::arguments(invocation) {
-            let Argument::Flag { name, value: Some(value @ [_, ..]) } = argument else { continue };
+            let Argument::Flag {
+                name,
+                value: Some(value @ [_, ..]),
+            } = argument
+            else {
+                continue;
+            };
             let part = match name {
                 b"mtriple" | b"triple" => &mut triple,
                 b"target" if is_clang => &mut triple,
@@ -59,14 +79,26 @@ fn tool_target(invocation: &Invocation<Word>) -> Target {
             *part = Some(crate::text::printable(value));
         }
     }
-    let of_triple = triple.as_deref().map(Target::from_triple).unwrap_or_default();
-    Target { arch: arch.or(of_triple.arch), triple, cpu }
+    let of_triple = triple
+        .as_deref()
+        .map(Target::from_triple)
+        .unwrap_or_default();
+    Target {
+        arch: arch.or(of_triple.arch),
+        triple,
+        cpu,
+    }
 }
 
 fn file_target(source: &[u8]) -> Target {
     static TRIPLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?m-u)^[ \t]*target triple *= *"([^"\n]+)""#).expect("the pattern is valid")
     });
-    let triple = TRIPLE.captures(source).map(|found| crate::text::printable(&found[1]));
-    triple.as_deref().map(Target::from_triple).unwrap_or_default()
+    let triple = TRIPLE
+        .captures(source)
+        .map(|found| crate::text::printable(&found[1]));
+    triple
+        .as_deref()
+        .map(Target::from_triple)
+        .unwrap_or_default()
 }

@@ -8,14 +8,44 @@ use crate::script::{self, Context, Paths};
 use crate::shell::syntax;
 
 fn analyse(lines: &[&str], body: &str) -> (Vec<Role>, Vec<Target>) {
-    let source = lines.iter().map(|line| format!("RUN: {line}\n")).collect::<String>() + body;
-    let paths = Paths { source: Path::new("/src/a.ll"), scratch: Path::new("/out"), resolve: &|path| path.into() };
-    let context = Context { substitutions: &[], features: &BTreeSet::new(), paths };
-    let lines = script::parse(source.as_bytes()).unwrap().expand(&context).unwrap();
-    let commands: Vec<_> = lines.iter().map(|line| syntax::parse(&line.command).unwrap()).collect();
-    let effects: Vec<_> = commands.iter().map(|line| Effects::of(line, Path::new("/src"), &["mine".into()])).collect();
-    let roles = independence::roles(&lines, &effects, paths.scratch, source.as_bytes(), RunLines::Parallel);
-    (roles, targeting::targets(&commands, &effects, source.as_bytes()))
+    let source = lines
+        .iter()
+        .map(|line| format!("RUN: {line}\n"))
+        .collect::<String>()
+        + body;
+    let paths = Paths {
+        source: Path::new("/src/a.ll"),
+        scratch: Path::new("/out"),
+        resolve: &|path| path.into(),
+    };
+    let context = Context {
+        substitutions: &[],
+        features: &BTreeSet::new(),
+        paths,
+    };
+    let lines = script::parse(source.as_bytes())
+        .unwrap()
+        .expand(&context)
+        .unwrap();
+    let commands: Vec<_> = lines
+        .iter()
+        .map(|line| syntax::parse(&line.command).unwrap())
+        .collect();
+    let effects: Vec<_> = commands
+        .iter()
+        .map(|line| Effects::of(line, Path::new("/src"), &["mine".into()]))
+        .collect();
+    let roles = independence::roles(
+        &lines,
+        &effects,
+        paths.scratch,
+        source.as_bytes(),
+        RunLines::Parallel,
+    );
+    (
+        roles,
+        targeting::targets(&commands, &effects, source.as_bytes()),
+    )
 }
 
 /// `expected` has `I`, `D` or `-` for each line.
@@ -26,12 +56,27 @@ fn check_roles(lines: &[&str], expected: &str) {
         Role::Dependent => 'D',
         Role::Empty => '-',
     };
-    assert_eq!(analyse(lines, "").0.into_iter().map(letter).collect::<String>(), expected, "{lines:?}");
+    assert_eq!(
+        analyse(lines, "")
+            .0
+            .into_iter()
+            .map(letter)
+            .collect::<String>(),
+        expected,
+        "{lines:?}"
+    );
 }
 
 #[track_caller]
 fn check_rows(lines: &[&str], body: &str, expected: &[&str]) {
-    assert_eq!(analyse(lines, body).1.iter().map(Target::row).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        analyse(lines, body)
+            .1
+            .iter()
+            .map(Target::row)
+            .collect::<Vec<_>>(),
+        expected
+    );
 }
 
 const PLAIN: &str = "llc < %s | FileCheck %s";
@@ -51,25 +96,57 @@ fn lines_that_write_nothing_are_independent() {
 
 #[test]
 fn lines_that_write_or_name_temporary_files_are_dependent() {
-    for line in ["llc %s", "llc < %s > out", "opt -o=out %s", "cat %t", "env A=%T cat", "mine -o x", "rm -f x", "llc -pass-remarks-output=r.yaml < %s"] {
+    for line in [
+        "llc %s",
+        "llc < %s > out",
+        "opt -o=out %s",
+        "cat %t",
+        "env A=%T cat",
+        "mine -o x",
+        "rm -f x",
+        "llc -pass-remarks-output=r.yaml < %s",
+    ] {
         check_roles(&[line, PLAIN], "DI");
     }
 }
 
 #[test]
 fn a_line_that_names_what_another_writes_is_dependent() {
-    for reader in ["cat a.s", "cat ./a.s", "cat < %S/../src/a.s", "FileCheck --input-file=a.s %s", "cat *", "grep -r x .", "echo %{readfile:a.s}"] {
+    for reader in [
+        "cat a.s",
+        "cat ./a.s",
+        "cat < %S/../src/a.s",
+        "FileCheck --input-file=a.s %s",
+        "cat *",
+        "grep -r x .",
+        "echo %{readfile:a.s}",
+    ] {
         check_roles(&[reader, "llc %s", PLAIN], "DDI");
     }
     check_roles(&["mkdir d", "cat d/f", PLAIN], "DDI");
-    assert_eq!(analyse(&["echo > inc.s", "llvm-mc %s"], ".include \"inc.s\"").0, [Role::Dependent; 2]);
+    assert_eq!(
+        analyse(&["echo > inc.s", "llvm-mc %s"], ".include \"inc.s\"").0,
+        [Role::Dependent; 2]
+    );
 }
 
 #[test]
 fn one_unprovable_command_makes_the_whole_test_serial() {
     for line in [
-        "true", "cd %t", "export A=1", "umask 0", "sed -i s/a/b/ f", "sed -ni p f", "sed 's/a/b/w f'", "sed s/a/b/gw\\ f", "sed -n 1wf",
-        "opt -passes=dot-cfg < %s", "llc -time-trace < %s", "llc @flags", "rm *.s", "llc -stack-usage-file f < %s",
+        "true",
+        "cd %t",
+        "export A=1",
+        "umask 0",
+        "sed -i s/a/b/ f",
+        "sed -ni p f",
+        "sed 's/a/b/w f'",
+        "sed s/a/b/gw\\ f",
+        "sed -n 1wf",
+        "opt -passes=dot-cfg < %s",
+        "llc -time-trace < %s",
+        "llc @flags",
+        "rm *.s",
+        "llc -stack-usage-file f < %s",
     ] {
         check_roles(&[PLAIN, line], "DD");
     }
@@ -88,14 +165,25 @@ fn targets_are_read_in_every_spelling() {
             "echo -march=x | grep -mcpu=y",
         ],
         "",
-        &["nvptx64/default", "amdgcn/gfx803", "amdgcn/gfx90a", "amdgcn/gfx802", "nvptx64/sm_70", "amdgcn/gfx1100", "none"],
+        &[
+            "nvptx64/default",
+            "amdgcn/gfx803",
+            "amdgcn/gfx90a",
+            "amdgcn/gfx802",
+            "nvptx64/sm_70",
+            "amdgcn/gfx1100",
+            "none",
+        ],
     );
 }
 
 #[test]
 fn the_last_tool_wins() {
     check_rows(
-        &["opt -mtriple=amdgcn -mcpu=fiji | llc -mcpu=gfx900", "opt -mtriple=amdgcn -mcpu=fiji | llc -march=r600"],
+        &[
+            "opt -mtriple=amdgcn -mcpu=fiji | llc -mcpu=gfx900",
+            "opt -mtriple=amdgcn -mcpu=fiji | llc -march=r600",
+        ],
         "",
         &["amdgcn/gfx900", "r600/default"],
     );
@@ -113,6 +201,13 @@ fn a_line_without_a_target_takes_its_input_s_or_the_file_s() {
             "FileCheck %s < %t.other",
         ],
         "; target triple = \"x86_64\"\ntarget triple = \"nvptx64-nvidia-cuda\"",
-        &["amdgcn/gfx704", "amdgcn/gfx704", "amdgcn/gfx803", "amdgcn/gfx803", "nvptx64/sm_80", "nvptx64/default"],
+        &[
+            "amdgcn/gfx704",
+            "amdgcn/gfx704",
+            "amdgcn/gfx803",
+            "amdgcn/gfx803",
+            "nvptx64/sm_80",
+            "nvptx64/default",
+        ],
     );
 }

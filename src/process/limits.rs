@@ -37,3 +37,13 @@ impl Limits {
         Ok(())
     }
 }
+
+/// Raises litrun's own limit on open files, if need be, so that this many pipelines fit in it.
+pub(crate) fn make_room_for(pipelines: usize) {
+    let needed = 256 + 24 * pipelines as u64;
+    let limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|current| current < needed) {
+        let current = Some(limit.maximum.map_or(needed, |maximum| maximum.min(needed)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
+    }
+}

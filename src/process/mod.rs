@@ -21,7 +21,7 @@ use std::path::Path;
 
 pub(crate) use child::{Child, Status};
 pub(crate) use group::{Group, adopt_orphans, end_orphans};
-pub(crate) use limits::{Limits, Resource};
+pub(crate) use limits::{Limits, Resource, make_room_for};
 pub(crate) use loader::loaded_files;
 
 /// A child's whole environment.

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
 
+use super::entry::Entries;
 use super::progress::Progress;
 use super::terminal::{Terminal, diagnose};
 use super::verbosity::{Verbosity, Which};
-use super::entry::Entries;
 use crate::outcome::{Event, TestResult};
 use crate::plan::Plan;
 use crate::text;
@@ -22,12 +22,32 @@ pub(crate) struct Console<'a> {
 }
 
 impl<'a> Console<'a> {
-    pub fn new(plan: &'a Plan, workers: usize, verbosity: &'a Verbosity, terminal: &'a mut Terminal) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        workers: usize,
+        verbosity: &'a Verbosity,
+        terminal: &'a mut Terminal,
+    ) -> Self {
         let has_bar = verbosity.progress_bar && std::io::stdout().is_terminal();
         let mut progress = Progress::new(plan, verbosity.slow_after);
         let has_bar = has_bar && progress.show_bar();
-        let entries = Entries::new(verbosity, if has_bar { Which::FailedOrFlaky } else { Which::All }, plan.tests.len());
-        Self { plan, verbosity, terminal, progress, entries, workers: Some(workers) }
+        let entries = Entries::new(
+            verbosity,
+            if has_bar {
+                Which::FailedOrFlaky
+            } else {
+                Which::All
+            },
+            plan.tests.len(),
+        );
+        Self {
+            plan,
+            verbosity,
+            terminal,
+            progress,
+            entries,
+            workers: Some(workers),
+        }
     }
 
     pub fn handle(&mut self, event: &Event) {
@@ -56,13 +76,22 @@ impl<'a> Console<'a> {
 
     fn header(&mut self, workers: usize) {
         let (selected, discovered) = (self.plan.tests.len(), self.plan.discovered);
-        let of = if selected < discovered { format!(" of {discovered}") } else { String::new() };
+        let of = if selected < discovered {
+            format!(" of {discovered}")
+        } else {
+            String::new()
+        };
         let mut header = format!("-- Testing: {selected}{of} tests, {workers} workers --\n");
         if let Some(shard) = &self.plan.shard {
             header += &format!("-- Shard {} of {} --\n", shard.index, shard.count);
         }
         let mut seen = BTreeSet::new();
-        for toolchain in self.plan.tests.iter().map(|test| &test.file.settings.toolchain) {
+        for toolchain in self
+            .plan
+            .tests
+            .iter()
+            .map(|test| &test.file.settings.toolchain)
+        {
             if self.verbosity.terse || !seen.insert(&toolchain.llc) {
                 continue;
             }
@@ -80,7 +109,8 @@ impl<'a> Console<'a> {
 
     fn warn(&self, result: &TestResult) {
         for warning in &result.warnings {
-            self.progress.suspend(|| diagnose("warning", format_args!("{}: {warning}", result.name())));
+            self.progress
+                .suspend(|| diagnose("warning", format_args!("{}: {warning}", result.name())));
         }
     }
 

@@ -32,30 +32,45 @@ impl Destination {
     pub fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let written = match self.kind {
             Kind::File => files::write_atomically(&self.path, fill),
-            Kind::Stream => OpenOptions::new().append(true).open(&self.path).and_then(|stream| {
-                let mut writer = BufWriter::new(stream);
-                fill(&mut writer)?;
-                writer.flush()
-            }),
+            Kind::Stream => OpenOptions::new()
+                .append(true)
+                .open(&self.path)
+                .and_then(|stream| {
+                    let mut writer = BufWriter::new(stream);
+                    fill(&mut writer)?;
+                    writer.flush()
+                }),
         };
         written.with_context(|| format!("cannot write the report {}", self.path.display()))
     }
 
     fn resolve(given: &Path) -> io::Result<Self> {
         let path = std::path::absolute(given)?;
-        let is_own = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name));
+        let is_own = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+            .iter()
+            .any(|name| path.starts_with(name));
         if path.is_dir() || given.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(ErrorKind::IsADirectory.into());
         } else if is_own || (path.exists() && !path.is_file()) {
-            return Ok(Self { path, kind: Kind::Stream });
+            return Ok(Self {
+                path,
+                kind: Kind::Stream,
+            });
         }
         let (Some(directory), Some(name)) = (path.parent(), path.file_name()) else {
             return Err(ErrorKind::InvalidFilename.into());
         };
         fs::create_dir_all(directory)?;
         // A link keeps pointing at the report.
-        let path = path.canonicalize().or_else(|_| directory.canonicalize().map(|directory| directory.join(name)))?;
+        let path = path.canonicalize().or_else(|_| {
+            directory
+                .canonicalize()
+                .map(|directory| directory.join(name))
+        })?;
         files::temporary_beside(&path)?;
-        Ok(Self { path, kind: Kind::File })
+        Ok(Self {
+            path,
+            kind: Kind::File,
+        })
     }
 }

@@ -17,12 +17,19 @@ pub(super) struct Entries<'a> {
 impl<'a> Entries<'a> {
     /// `usual` is which tests get a result line when the command line does not say.
     pub fn new(verbosity: &'a Verbosity, usual: Which, total: usize) -> Self {
-        Self { verbosity, results: verbosity.results.unwrap_or(usual), total, finished: 0, logs: 0 }
+        Self {
+            verbosity,
+            results: verbosity.results.unwrap_or(usual),
+            total,
+            finished: 0,
+            logs: 0,
+        }
     }
 
     pub fn render(&mut self, result: &TestResult) -> Option<String> {
         self.finished += 1;
-        let has_log = self.verbosity.logs.includes(result.code) && self.verbosity.max_logs.is_none_or(|most| self.logs < most);
+        let has_log = self.verbosity.logs.includes(result.code)
+            && self.verbosity.max_logs.is_none_or(|most| self.logs < most);
         if !has_log && !self.results.includes(result.code) {
             return None;
         }
@@ -31,10 +38,17 @@ impl<'a> Entries<'a> {
             0 => String::new(),
             earlier => format!(", {} attempts", earlier + 1),
         };
-        let mut text = format!("{style}{code}{style:#}: {name} ({} of {}{attempts})\n", self.finished, self.total);
+        let mut text = format!(
+            "{style}{code}{style:#}: {name} ({} of {}{attempts})\n",
+            self.finished, self.total
+        );
         if has_log {
             self.logs += 1;
-            let scope = if self.verbosity.whole_logs { log::Scope::AllLines } else { log::Scope::FailedLines };
+            let scope = if self.verbosity.whole_logs {
+                log::Scope::AllLines
+            } else {
+                log::Scope::FailedLines
+            };
             if code.is_failure() {
                 text += &format!("{STARS} TEST '{name}' FAILED {STARS}\n");
             }

@@ -31,7 +31,14 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         #[serde(flatten)]
         tallies: Tallies,
     }
-    let Results { elapsed, tests, excluded, llvm, shard, interrupted } = results;
+    let Results {
+        elapsed,
+        tests,
+        excluded,
+        llvm,
+        shard,
+        interrupted,
+    } = results;
     let document = Document {
         __version__: LIT_VERSION,
         litrun_format: FORMAT,
@@ -79,14 +86,42 @@ pub(crate) fn read(path: &Path) -> Result<Results> {
         tests: Vec<TestResult>,
     }
     let bytes = load(path)?;
-    let unreadable = || format!("{} is not a whole results file from `litrun -o`", path.display());
-    match serde_json::from_slice::<Version>(&bytes).with_context(unreadable)?.litrun_format {
+    let unreadable = || {
+        format!(
+            "{} is not a whole results file from `litrun -o`",
+            path.display()
+        )
+    };
+    match serde_json::from_slice::<Version>(&bytes)
+        .with_context(unreadable)?
+        .litrun_format
+    {
         Some(FORMAT) => {}
-        Some(other) => bail!("{} has results format {other}; upgrade litrun to read it", path.display()),
-        None => bail!("{} is foreign: it was not written by `litrun -o`", path.display()),
+        Some(other) => bail!(
+            "{} has results format {other}; upgrade litrun to read it",
+            path.display()
+        ),
+        None => bail!(
+            "{} is foreign: it was not written by `litrun -o`",
+            path.display()
+        ),
     }
-    let Document { elapsed, llvm, excluded, interrupted, shard, tests } = serde_json::from_slice(&bytes).with_context(unreadable)?;
-    Ok(Results { elapsed, tests, excluded, llvm, shard, interrupted })
+    let Document {
+        elapsed,
+        llvm,
+        excluded,
+        interrupted,
+        shard,
+        tests,
+    } = serde_json::from_slice(&bytes).with_context(unreadable)?;
+    Ok(Results {
+        elapsed,
+        tests,
+        excluded,
+        llvm,
+        shard,
+        interrupted,
+    })
 }
 
 /// Seconds by test name, from the results of litrun or of lit.
@@ -102,11 +137,16 @@ pub(crate) fn read_timings(path: &Path) -> Result<std::collections::HashMap<Stri
     }
     let document: Document = serde_json::from_slice(&load(path)?)
         .with_context(|| format!("{} is not a results file from `-o`", path.display()))?;
-    Ok(document.tests.into_iter().filter_map(|test| Some((test.name, test.elapsed?))).collect())
+    Ok(document
+        .tests
+        .into_iter()
+        .filter_map(|test| Some((test.name, test.elapsed?)))
+        .collect())
 }
 
 fn load(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = crate::files::read_at_most(path, 4 << 30).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut bytes = crate::files::read_at_most(path, 4 << 30)
+        .with_context(|| format!("cannot read {}", path.display()))?;
     if bytes.starts_with("\u{feff}".as_bytes()) {
         bytes.drain(..3);
     }

@@ -29,7 +29,11 @@ pub(crate) enum JunitDetail {
 
 pub(super) fn write(results: &Results, detail: JunitDetail, out: &mut dyn Write) -> io::Result<()> {
     let cases = |test| cases(test, detail);
-    let logs = results.tests.iter().flat_map(cases).filter(|case| case.code.is_failure() || case.code == Code::FlakyPass);
+    let logs = results
+        .tests
+        .iter()
+        .flat_map(cases)
+        .filter(|case| case.code.is_failure() || case.code == Code::FlakyPass);
     let mut writer = Writer {
         log_limit: (LOG_BUDGET / logs.count().max(1)).clamp(SHORTEST_LOG, LONGEST_LOG),
         project: super::github::project_root(),
@@ -42,7 +46,12 @@ pub(super) fn write(results: &Results, detail: JunitDetail, out: &mut dyn Write)
         let mut suite = TestSuite::new(name.as_str());
         suite.set_time(seconds(tests.iter().map(|test| test.elapsed).sum()));
         suite.test_cases.reserve_exact(tests.len());
-        suite.add_test_cases(tests.iter().flat_map(cases).map(|case| writer.case(&name, &case)));
+        suite.add_test_cases(
+            tests
+                .iter()
+                .flat_map(cases)
+                .map(|case| writer.case(&name, &case)),
+        );
         report.add_test_suite(suite);
     }
     report.serialize(out).map_err(io::Error::other)
@@ -57,7 +66,13 @@ struct Case<'a> {
 
 fn cases(test: &TestResult, detail: JunitDetail) -> Vec<Case<'_>> {
     let runs = test.runs.iter().filter(|_| detail == JunitDetail::Run);
-    let mut cases: Vec<Case> = runs.map(|run| Case { test, run: Some(run), code: run.code.into() }).collect();
+    let mut cases: Vec<Case> = runs
+        .map(|run| Case {
+            test,
+            run: Some(run),
+            code: run.code.into(),
+        })
+        .collect();
     for case in &mut cases {
         case.code = match case.code {
             Code::Fail | Code::Timeout if test.code == Code::Xfail => Code::Xfail,
@@ -66,21 +81,34 @@ fn cases(test: &TestResult, detail: JunitDetail) -> Vec<Case<'_>> {
         };
     }
     // A failure that belongs to no line, such as XPASS, must still show.
-    if cases.is_empty() || (test.code.is_failure() && !cases.iter().any(|case| case.code.is_failure())) {
-        cases.push(Case { test, run: None, code: test.code });
+    if cases.is_empty()
+        || (test.code.is_failure() && !cases.iter().any(|case| case.code.is_failure()))
+    {
+        cases.push(Case {
+            test,
+            run: None,
+            code: test.code,
+        });
     }
     cases
 }
 
 impl Case<'_> {
     fn reason(&self) -> Option<&Reason> {
-        self.run.map_or(&self.test.reason, |run| &run.reason).as_ref()
+        self.run
+            .map_or(&self.test.reason, |run| &run.reason)
+            .as_ref()
     }
 
     /// The first failing line of each earlier attempt that concerns this case.
     fn earlier_failures(&self) -> impl Iterator<Item = &RunResult> {
-        let concerns = |run: &&RunResult| run.code.is_failure() && self.run.is_none_or(|own| own.line == run.line);
-        self.test.earlier_attempts.iter().filter_map(move |attempt| attempt.runs.iter().find(concerns))
+        let concerns = |run: &&RunResult| {
+            run.code.is_failure() && self.run.is_none_or(|own| own.line == run.line)
+        };
+        self.test
+            .earlier_attempts
+            .iter()
+            .filter_map(move |attempt| attempt.runs.iter().find(concerns))
     }
 }
 
@@ -97,13 +125,23 @@ impl Writer {
         let path = xml(&test.path);
         let (directory, file_name) = path.rsplit_once('/').unwrap_or((suite, &path));
         let class = format!("{suite}.{}", directory.replace('.', "_"));
-        let base = run.map_or(file_name.into(), |run| format!("{file_name}:{}{}", run.line, xml(&log::subject(run))));
-        let mut names = std::iter::once(base.clone()).chain((2..).map(|number| format!("{base} ({number})")));
-        let name = names.find(|name| self.names.insert(format!("{class}\n{name}"))).unwrap_or_default();
+        let base = run.map_or(file_name.into(), |run| {
+            format!("{file_name}:{}{}", run.line, xml(&log::subject(run)))
+        });
+        let mut names =
+            std::iter::once(base.clone()).chain((2..).map(|number| format!("{base} ({number})")));
+        let name = names
+            .find(|name| self.names.insert(format!("{class}\n{name}")))
+            .unwrap_or_default();
 
         let mut element = TestCase::new(name, self.status(case));
-        element.set_classname(class).set_time(seconds(run.map_or(test.elapsed, |run| run.elapsed)));
-        element.extra.insert("file".into(), xml(super::github::relative(&test.file, &self.project)).into());
+        element
+            .set_classname(class)
+            .set_time(seconds(run.map_or(test.elapsed, |run| run.elapsed)));
+        element.extra.insert(
+            "file".into(),
+            xml(super::github::relative(&test.file, &self.project)).into(),
+        );
         element.extra.shrink_to_fit();
         if code == Code::FlakyPass {
             // For consumers that do not know <flakyFailure>.
@@ -119,19 +157,30 @@ impl Writer {
         let mut status = match case.code {
             code if code.is_failure() => {
                 let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-                let log = case.run.map_or_else(|| log::of_test(case.test, Scope::FailedLines), log::of_run);
-                status.set_description(self.log(&log)).set_type(code.to_string());
+                let log = case
+                    .run
+                    .map_or_else(|| log::of_test(case.test, Scope::FailedLines), log::of_run);
+                status
+                    .set_description(self.log(&log))
+                    .set_type(code.to_string());
                 status
             }
             Code::Skipped | Code::Unsupported => TestCaseStatus::skipped(),
             _ => TestCaseStatus::success(),
         };
-        status.set_message(xml(case.reason().map_or(case.code.label(), |reason| &reason.message)));
+        status.set_message(xml(case
+            .reason()
+            .map_or(case.code.label(), |reason| &reason.message)));
         if case.code == Code::FlakyPass {
             status.add_reruns(case.earlier_failures().map(|run| {
                 let mut rerun = TestRerun::new(NonSuccessKind::Failure);
-                rerun.set_message(xml(run.reason.as_ref().map_or("failed", |reason| &reason.message)));
-                rerun.set_type("FAIL").set_stack_trace(self.log(&log::of_run(run)));
+                rerun.set_message(xml(run
+                    .reason
+                    .as_ref()
+                    .map_or("failed", |reason| &reason.message)));
+                rerun
+                    .set_type("FAIL")
+                    .set_stack_trace(self.log(&log::of_run(run)));
                 rerun
             }));
         }

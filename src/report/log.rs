@@ -17,14 +17,34 @@ pub(super) enum Scope {
 pub(super) fn of_test(test: &TestResult, scope: Scope) -> String {
     let mut log = String::new();
     for (index, attempt) in test.earlier_attempts.iter().enumerate() {
-        let _ = write!(log, "# Attempt {}\n{}", index + 1, of_runs(&attempt.runs, Scope::FailedLines));
+        let _ = write!(
+            log,
+            "# Attempt {}\n{}",
+            index + 1,
+            of_runs(&attempt.runs, Scope::FailedLines)
+        );
     }
     if !test.earlier_attempts.is_empty() {
-        let _ = writeln!(log, "# Last attempt: {}", if test.code == Code::FlakyPass { "passed" } else { "failed" });
+        let _ = writeln!(
+            log,
+            "# Last attempt: {}",
+            if test.code == Code::FlakyPass {
+                "passed"
+            } else {
+                "failed"
+            }
+        );
     }
     log += &of_runs(&test.runs, scope);
-    if let Some(reason) = test.reason.as_ref().filter(|_| !test.runs.iter().any(|run| run.code.is_failure())) {
-        let place = reason.location.as_ref().map(|at| format!("{}:{}: ", at.file, at.line));
+    if let Some(reason) = test
+        .reason
+        .as_ref()
+        .filter(|_| !test.runs.iter().any(|run| run.code.is_failure()))
+    {
+        let place = reason
+            .location
+            .as_ref()
+            .map(|at| format!("{}:{}: ", at.file, at.line));
         let _ = writeln!(log, "{}{}", place.unwrap_or_default(), reason.message);
     }
     for warning in &test.warnings {
@@ -34,11 +54,19 @@ pub(super) fn of_test(test: &TestResult, scope: Scope) -> String {
 }
 
 pub(super) fn of_runs(runs: &[RunResult], scope: Scope) -> String {
-    runs.iter().filter(|run| scope == Scope::AllLines || run.code.is_failure()).map(of_run).collect()
+    runs.iter()
+        .filter(|run| scope == Scope::AllLines || run.code.is_failure())
+        .map(of_run)
+        .collect()
 }
 
 pub(super) fn of_run(run: &RunResult) -> String {
-    let mut log = format!("# RUN: at line {}{}: {}\n", run.line, subject(run), Code::from(run.code));
+    let mut log = format!(
+        "# RUN: at line {}{}: {}\n",
+        run.line,
+        subject(run),
+        Code::from(run.code)
+    );
     if !run.command.is_empty() {
         let _ = writeln!(log, "{}", run.command);
     }
@@ -51,6 +79,13 @@ pub(super) fn of_run(run: &RunResult) -> String {
 /// What a line tests, as in ` [amdgcn/gfx600; GCN, SI]`.
 pub(super) fn subject(run: &RunResult) -> String {
     let parts = [run.target.row(), run.prefixes.join(", ")];
-    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty() && part != Target::NONE).collect();
-    if parts.is_empty() { String::new() } else { format!(" [{}]", parts.join("; ")) }
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter(|part| !part.is_empty() && part != Target::NONE)
+        .collect();
+    if parts.is_empty() {
+        String::new()
+    } else {
+        format!(" [{}]", parts.join("; "))
+    }
 }

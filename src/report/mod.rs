@@ -56,11 +56,20 @@ impl<'a> Reports<'a> {
     /// Checks every report's path, so that a long run does not end with nowhere to write.
     pub fn prepare(options: &'a Options) -> Result<Self> {
         let mut files: Vec<(Format, Destination)> = Vec::new();
-        for (format, path) in [(Format::Json, &options.json), (Format::Junit, &options.junit)] {
+        for (format, path) in [
+            (Format::Json, &options.json),
+            (Format::Junit, &options.junit),
+        ] {
             let Some(path) = path else { continue };
             let destination = Destination::prepare(path)?;
-            if files.iter().any(|(_, other)| other.collides_with(&destination)) {
-                bail!("two reports would be written to {}; give each its own file", path.display());
+            if files
+                .iter()
+                .any(|(_, other)| other.collides_with(&destination))
+            {
+                bail!(
+                    "two reports would be written to {}; give each its own file",
+                    path.display()
+                );
             }
             files.push((format, destination));
         }
@@ -69,8 +78,13 @@ impl<'a> Reports<'a> {
 
     /// Prints the failures of a run that has already ended.
     pub fn replay(&self, results: &Results, terminal: &mut Terminal) {
-        let mut entries = entry::Entries::new(&self.options.verbosity, Which::Failed, results.tests.len());
-        results.tests.iter().filter_map(|test| entries.render(test)).for_each(|entry| terminal.print(&entry));
+        let mut entries =
+            entry::Entries::new(&self.options.verbosity, Which::Failed, results.tests.len());
+        results
+            .tests
+            .iter()
+            .filter_map(|test| entries.render(test))
+            .for_each(|entry| terminal.print(&entry));
     }
 
     /// Writes the files and prints the summary. One file's failure does not stop the others.
@@ -87,7 +101,14 @@ impl<'a> Reports<'a> {
             github::report(results, terminal);
         }
         terminal.print(&summary::render(results, &self.options.verbosity));
-        let errors: Vec<String> = written.into_iter().filter_map(|result| Some(format!("{:#}", result.err()?))).collect();
-        if errors.is_empty() { Ok(()) } else { bail!(errors.join("; ")) }
+        let errors: Vec<String> = written
+            .into_iter()
+            .filter_map(|result| Some(format!("{:#}", result.err()?)))
+            .collect();
+        if errors.is_empty() {
+            Ok(())
+        } else {
+            bail!(errors.join("; "))
+        }
     }
 }

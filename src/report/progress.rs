@@ -33,13 +33,25 @@ struct Running {
 impl<'a> Progress<'a> {
     pub fn new(plan: &'a Plan, slow_after: Duration) -> Self {
         let work = plan.tests.iter().map(|test| test.estimate).sum();
-        Self { plan, bar: None, start: Instant::now(), slow_after, running: HashMap::new(), finished: 0, failed: 0, work_done: 0.0, work }
+        Self {
+            plan,
+            bar: None,
+            start: Instant::now(),
+            slow_after,
+            running: HashMap::new(),
+            finished: 0,
+            failed: 0,
+            work_done: 0.0,
+            work,
+        }
     }
 
     /// Turns the bar on, and says whether the terminal can show it.
     pub fn show_bar(&mut self) -> bool {
-        let style = ProgressStyle::with_template("{bar:20} {prefix}\n{wide_msg:.dim}").expect("the template is valid");
-        let bar = ProgressBar::with_draw_target(Some(STEPS), ProgressDrawTarget::stdout()).with_style(style);
+        let style = ProgressStyle::with_template("{bar:20} {prefix}\n{wide_msg:.dim}")
+            .expect("the template is valid");
+        let bar = ProgressBar::with_draw_target(Some(STEPS), ProgressDrawTarget::stdout())
+            .with_style(style);
         self.bar = Some(bar).filter(|bar| !bar.is_hidden());
         self.bar.is_some()
     }
@@ -57,9 +69,20 @@ impl<'a> Progress<'a> {
         match *event {
             Event::LineStarted { test, line } => {
                 // Name a line while there is still time to look at it.
-                let timeout = self.plan.tests[test].file.settings.timeout.filter(|timeout| timeout.as_secs() >= 2);
-                let next_note = timeout.map_or(self.slow_after, |timeout| self.slow_after.min(timeout / 2));
-                self.running.insert((test, line), Running { since: Instant::now(), next_note });
+                let timeout = self.plan.tests[test]
+                    .file
+                    .settings
+                    .timeout
+                    .filter(|timeout| timeout.as_secs() >= 2);
+                let next_note =
+                    timeout.map_or(self.slow_after, |timeout| self.slow_after.min(timeout / 2));
+                self.running.insert(
+                    (test, line),
+                    Running {
+                        since: Instant::now(),
+                        next_note,
+                    },
+                );
             }
             Event::LineEnded { test, line } => drop(self.running.remove(&(test, line))),
             Event::TestFinished { test, ref result } => {
@@ -83,20 +106,44 @@ impl<'a> Progress<'a> {
             if elapsed >= running.next_note {
                 running.next_note = elapsed * 2;
                 let name = self.plan.tests[test].file.name();
-                notes.push(format!("still running after {} s: {name}, RUN at line {line}", elapsed.as_secs()));
+                notes.push(format!(
+                    "still running after {} s: {name}, RUN at line {line}",
+                    elapsed.as_secs()
+                ));
             }
         }
         notes
     }
 
     fn draw(&self, bar: &ProgressBar) {
-        let fraction = if self.work > 0.0 { self.work_done / self.work } else { 0.0 };
-        let left = Duration::try_from_secs_f64(self.start.elapsed().as_secs_f64() * (1.0 - fraction) / fraction);
-        let left = left.map(|left| format!(", {} left", HumanDuration(left))).unwrap_or_default();
-        bar.set_prefix(format!("{}/{} tests, {} failed{left}", self.finished, self.plan.tests.len(), self.failed));
-        let slowest = self.running.iter().min_by_key(|(_, running)| running.since).map(|(&(test, line), running)| {
-            format!("{} s in {}:{line}", running.since.elapsed().as_secs(), self.plan.tests[test].file.name())
-        });
+        let fraction = if self.work > 0.0 {
+            self.work_done / self.work
+        } else {
+            0.0
+        };
+        let left = Duration::try_from_secs_f64(
+            self.start.elapsed().as_secs_f64() * (1.0 - fraction) / fraction,
+        );
+        let left = left
+            .map(|left| format!(", {} left", HumanDuration(left)))
+            .unwrap_or_default();
+        bar.set_prefix(format!(
+            "{}/{} tests, {} failed{left}",
+            self.finished,
+            self.plan.tests.len(),
+            self.failed
+        ));
+        let slowest = self
+            .running
+            .iter()
+            .min_by_key(|(_, running)| running.since)
+            .map(|(&(test, line), running)| {
+                format!(
+                    "{} s in {}:{line}",
+                    running.since.elapsed().as_secs(),
+                    self.plan.tests[test].file.name()
+                )
+            });
         bar.set_message(slowest.unwrap_or_default());
         bar.set_position((fraction * STEPS as f64) as u64);
     }

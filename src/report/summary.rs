@@ -16,12 +16,23 @@ pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
         groups.entry(test.code).or_default().push(test);
     }
     let mut text = String::new();
-    for (code, tests) in groups.iter().filter(|(code, _)| code.is_failure() || verbosity.listed.contains(code)) {
-        let _ = writeln!(text, "********************\n{} Tests ({}):", code.label(), tests.len());
+    for (code, tests) in groups
+        .iter()
+        .filter(|(code, _)| code.is_failure() || verbosity.listed.contains(code))
+    {
+        let _ = writeln!(
+            text,
+            "********************\n{} Tests ({}):",
+            code.label(),
+            tests.len()
+        );
         text.extend(tests.iter().map(|test| format!("  {}\n", test.name())));
         text.push('\n');
     }
-    let mut counts: BTreeMap<Code, usize> = groups.iter().map(|(&code, tests)| (code, tests.len())).collect();
+    let mut counts: BTreeMap<Code, usize> = groups
+        .iter()
+        .map(|(&code, tests)| (code, tests.len()))
+        .collect();
     counts.insert(Code::Excluded, results.excluded);
     counts.retain(|code, count| *count > 0 && (!verbosity.terse || code.is_failure()));
     if !verbosity.terse {
@@ -32,26 +43,56 @@ pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
         text += &run_lines(results);
     }
     if verbosity.tables != Tables::None {
-        let most = if verbosity.tables == Tables::Full { usize::MAX } else { SHORT_TABLE };
-        text.extend(Tallies::of(&results.tests).tables().iter().map(|each| table(each, most)));
+        let most = if verbosity.tables == Tables::Full {
+            usize::MAX
+        } else {
+            SHORT_TABLE
+        };
+        text.extend(
+            Tallies::of(&results.tests)
+                .tables()
+                .iter()
+                .map(|each| table(each, most)),
+        );
     }
     text
 }
 
 fn totals(counts: &BTreeMap<Code, usize>, discovered: usize) -> String {
-    let label_width = counts.keys().map(|code| code.label().len()).max().unwrap_or(0);
-    let count_width = counts.values().map(|count| count.to_string().len()).max().unwrap_or(0);
+    let label_width = counts
+        .keys()
+        .map(|code| code.label().len())
+        .max()
+        .unwrap_or(0);
+    let count_width = counts
+        .values()
+        .map(|count| count.to_string().len())
+        .max()
+        .unwrap_or(0);
     let mut text = format!("\nTotal Discovered Tests: {discovered}\n");
     for (&code, &count) in counts {
-        let (style, share) = (terminal::style(code), 100.0 * count as f64 / discovered as f64);
-        let _ = writeln!(text, "  {style}{:label_width$}{style:#}: {count:count_width$} ({share:.2}%)", code.label());
+        let (style, share) = (
+            terminal::style(code),
+            100.0 * count as f64 / discovered as f64,
+        );
+        let _ = writeln!(
+            text,
+            "  {style}{:label_width$}{style:#}: {count:count_width$} ({share:.2}%)",
+            code.label()
+        );
     }
     text
 }
 
 /// The count of RUN lines, in which those that `%if` left empty can be seen.
 fn run_lines(results: &Results) -> String {
-    let runs = || results.tests.iter().filter(|test| !test.xfail).flat_map(|test| &test.runs);
+    let runs = || {
+        results
+            .tests
+            .iter()
+            .filter(|test| !test.xfail)
+            .flat_map(|test| &test.runs)
+    };
     let passed = runs().filter(|run| run.code == RunCode::Pass).count();
     let failed = runs().filter(|run| run.code.is_failure()).count();
     let mut text = format!("\nRUN lines: {passed} passed, {failed} failed");
@@ -66,17 +107,41 @@ fn run_lines(results: &Results) -> String {
 
 fn table(table: &Table, most: usize) -> String {
     let (rows, hidden) = table.rows.split_at(most.min(table.rows.len()));
-    let width = rows.iter().map(|row| row.name.chars().count()).chain([table.headings[0].len()]).max().unwrap_or(0);
-    let mut text = format!("\n{BOLD}{}{BOLD:#}\n  {:width$}", table.title, table.headings[0]);
-    text.extend(table.headings[1..].iter().map(|heading| format!("{heading:>9}")));
+    let width = rows
+        .iter()
+        .map(|row| row.name.chars().count())
+        .chain([table.headings[0].len()])
+        .max()
+        .unwrap_or(0);
+    let mut text = format!(
+        "\n{BOLD}{}{BOLD:#}\n  {:width$}",
+        table.title, table.headings[0]
+    );
+    text.extend(
+        table.headings[1..]
+            .iter()
+            .map(|heading| format!("{heading:>9}")),
+    );
     for row in rows {
-        let style = if row.is_failing() { terminal::style(Code::Fail) } else { anstyle::Style::new() };
-        let counts: String = row.counts.iter().map(|count| format!("{count:>9}")).collect();
+        let style = if row.is_failing() {
+            terminal::style(Code::Fail)
+        } else {
+            anstyle::Style::new()
+        };
+        let counts: String = row
+            .counts
+            .iter()
+            .map(|count| format!("{count:>9}"))
+            .collect();
         let _ = write!(text, "\n  {style}{:width$}{counts}{style:#}", row.name);
     }
     if !hidden.is_empty() {
         let failing = hidden.iter().filter(|row| row.is_failing()).count();
-        let _ = write!(text, "\n  ... {} more, {failing} of them failing (--summary full shows all)", hidden.len());
+        let _ = write!(
+            text,
+            "\n  ... {} more, {failing} of them failing (--summary full shows all)",
+            hidden.len()
+        );
     }
     text + "\n"
 }

@@ -51,11 +51,18 @@ impl Row {
 impl Tallies {
     pub fn of(tests: &[TestResult]) -> Self {
         let mut tallies = Self::default();
-        let runs = tests.iter().filter(|test| !test.xfail).flat_map(|test| &test.runs);
+        let runs = tests
+            .iter()
+            .filter(|test| !test.xfail)
+            .flat_map(|test| &test.runs);
         for run in runs.filter(|run| run.code != RunCode::Skipped) {
             let passed = run.code == RunCode::Pass;
             let target = tallies.targets.entry(run.target.row()).or_default();
-            *(if passed { &mut target.passed } else { &mut target.failed }) += 1;
+            *(if passed {
+                &mut target.passed
+            } else {
+                &mut target.failed
+            }) += 1;
             for name in &run.prefixes {
                 let prefix = tallies.prefixes.entry(name.clone()).or_default();
                 match (passed, run.failed_prefixes.contains(name)) {
@@ -70,17 +77,37 @@ impl Tallies {
 
     /// The tables that have something to say.
     pub fn tables(&self) -> Vec<Table> {
-        let row = |name: &String, counts| Row { name: name.clone(), counts };
+        let row = |name: &String, counts| Row {
+            name: name.clone(),
+            counts,
+        };
         let has_targets = self.targets.keys().any(|row| row != Target::NONE);
-        let targets = self.targets.iter().filter(|_| has_targets).map(|(name, t)| row(name, vec![t.passed, t.failed]));
-        let prefixes = self.prefixes.iter().map(|(name, p)| row(name, vec![p.passed, p.failed, p.blocked]));
+        let targets = self
+            .targets
+            .iter()
+            .filter(|_| has_targets)
+            .map(|(name, t)| row(name, vec![t.passed, t.failed]));
+        let prefixes = self
+            .prefixes
+            .iter()
+            .map(|(name, p)| row(name, vec![p.passed, p.failed, p.blocked]));
         let mut tables = vec![
-            Table { title: "RUN lines by target", headings: &["Target", "Passed", "Failed"], rows: targets.collect() },
-            Table { title: "RUN lines by prefix", headings: &["Prefix", "Passed", "Failed", "Blocked"], rows: prefixes.collect() },
+            Table {
+                title: "RUN lines by target",
+                headings: &["Target", "Passed", "Failed"],
+                rows: targets.collect(),
+            },
+            Table {
+                title: "RUN lines by prefix",
+                headings: &["Prefix", "Passed", "Failed", "Blocked"],
+                rows: prefixes.collect(),
+            },
         ];
         tables.retain(|table| !table.rows.is_empty());
         for table in &mut tables {
-            table.rows.sort_by_cached_key(|row| Reverse([&row.counts[1..], &row.counts[..1]].concat()));
+            table
+                .rows
+                .sort_by_cached_key(|row| Reverse([&row.counts[1..], &row.counts[..1]].concat()));
         }
         tables
     }

@@ -28,13 +28,18 @@ impl Terminal {
 
     /// Why stdout stopped taking text, unless its reader just left.
     pub fn fault(&self) -> Option<&io::Error> {
-        self.error.as_ref().filter(|error| error.kind() != ErrorKind::BrokenPipe)
+        self.error
+            .as_ref()
+            .filter(|error| error.kind() != ErrorKind::BrokenPipe)
     }
 
     pub(super) fn print_verbatim(&mut self, text: &str) {
         if self.error.is_none() {
             let mut out = anstream::stdout().lock();
-            self.error = out.write_all(text.as_bytes()).and_then(|()| out.flush()).err();
+            self.error = out
+                .write_all(text.as_bytes())
+                .and_then(|()| out.flush())
+                .err();
         }
     }
 }
@@ -43,7 +48,9 @@ impl Terminal {
 pub(crate) fn diagnose(level: &str, message: impl Display) {
     let message = crate::text::printable(message.to_string().as_bytes());
     let text = format!("litrun: {BOLD}{level}:{BOLD:#} {message}\n");
-    let _ = anstream::stderr().lock().write_all(github::disarm(&text).as_bytes());
+    let _ = anstream::stderr()
+        .lock()
+        .write_all(github::disarm(&text).as_bytes());
 }
 
 pub(super) fn style(code: Code) -> Style {

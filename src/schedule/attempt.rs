@@ -52,13 +52,21 @@ pub(super) enum Halt {
 
 impl<'a> Attempt<'a> {
     pub fn new(test: &'a Test, units: usize) -> Self {
-        Self { test, state: Mutex::new(State { units_left: units, ..State::default() }) }
+        Self {
+            test,
+            state: Mutex::new(State {
+                units_left: units,
+                ..State::default()
+            }),
+        }
     }
 
     /// Takes a line for the caller to run, unless another worker has.
     pub fn claim(&self, line: usize) -> bool {
         let mut state = self.lock();
-        state.slots.resize_with(self.test.lines.len(), Slot::default);
+        state
+            .slots
+            .resize_with(self.test.lines.len(), Slot::default);
         let is_free = matches!(state.slots[line], Slot::Waiting);
         if is_free {
             state.slots[line] = Slot::Running(Instant::now());
@@ -82,7 +90,9 @@ impl<'a> Attempt<'a> {
         let mut state = self.lock();
         state.units_left -= 1;
         (state.units_left == 0).then(|| {
-            state.slots.resize_with(self.test.lines.len(), Slot::default);
+            state
+                .slots
+                .resize_with(self.test.lines.len(), Slot::default);
             std::mem::take(&mut *state)
         })
     }
@@ -97,13 +107,31 @@ impl<'a> Attempt<'a> {
     pub fn overdue(&self, line: usize) -> Option<Halt> {
         let mut state = self.lock();
         let total: Duration = state.slots[..=line].iter().map(Slot::elapsed).sum();
-        if self.test.file.settings.timeout.is_some_and(|timeout| total > timeout) {
+        if self
+            .test
+            .file
+            .settings
+            .timeout
+            .is_some_and(|timeout| total > timeout)
+        {
             state.expired = Some(state.expired.map_or(line, |expired| expired.min(line)));
             return Some(Halt::Timeout);
         }
-        let records = || state.slots.iter().filter_map(Slot::record).filter(|record| record.halt.is_none());
-        let slowest = records().map(|record| record.elapsed).max().unwrap_or_default();
-        let follows_failure = state.slots[..line].iter().filter_map(Slot::record).any(|record| record.account.failure.is_some());
+        let records = || {
+            state
+                .slots
+                .iter()
+                .filter_map(Slot::record)
+                .filter(|record| record.halt.is_none())
+        };
+        let slowest = records()
+            .map(|record| record.elapsed)
+            .max()
+            .unwrap_or_default();
+        let follows_failure = state.slots[..line]
+            .iter()
+            .filter_map(Slot::record)
+            .any(|record| record.account.failure.is_some());
         let bound = AFTER_FAILURE.max(slowest * AFTER_FAILURE_FACTOR);
         (follows_failure && state.slots[line].elapsed() > bound).then_some(Halt::AfterFailure)
     }
@@ -123,6 +151,10 @@ impl Slot {
     }
 
     fn record(&self) -> Option<&Record> {
-        if let Self::Done(record) = self { Some(record) } else { None }
+        if let Self::Done(record) = self {
+            Some(record)
+        } else {
+            None
+        }
     }
 }

@@ -22,7 +22,14 @@ impl<'a> Clock<'a> {
     pub fn start(attempt: &'a Attempt, control: &'a Control, line: usize) -> Self {
         let start = Instant::now();
         let halt = Cell::new(attempt.expired_before(line).then_some(Halt::Timeout));
-        Self { attempt, control, line, start, next_look: Cell::new(start + INTERVAL), halt }
+        Self {
+            attempt,
+            control,
+            line,
+            start,
+            next_look: Cell::new(start + INTERVAL),
+            halt,
+        }
     }
 
     /// Once this is true it stays true.

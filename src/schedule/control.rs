@@ -43,7 +43,9 @@ impl Control {
         Self {
             stop: OnceLock::new(),
             is_heeded: AtomicBool::new(false),
-            deadline: options.max_time.and_then(|time| Instant::now().checked_add(time)),
+            deadline: options
+                .max_time
+                .and_then(|time| Instant::now().checked_add(time)),
             failures: AtomicUsize::new(0),
             max_failures: options.max_failures,
         }
@@ -64,13 +66,22 @@ impl Control {
     pub fn reason_to_stop(&self) -> Option<Stop> {
         if signals::received().is_some() {
             self.stop(Stop::Signal);
-        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        } else if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
             self.stop(Stop::MaxTime);
         }
-        self.stop.get().copied().inspect(|_| self.is_heeded.store(true, Ordering::Relaxed))
+        self.stop
+            .get()
+            .copied()
+            .inspect(|_| self.is_heeded.store(true, Ordering::Relaxed))
     }
 
     pub fn cut_short(&self) -> Option<Stop> {
-        self.stop.get().copied().filter(|_| self.is_heeded.load(Ordering::Relaxed))
+        self.stop
+            .get()
+            .copied()
+            .filter(|_| self.is_heeded.load(Ordering::Relaxed))
     }
 }

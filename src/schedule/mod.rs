@@ -62,21 +62,37 @@ pub(crate) fn run(
     mut listen: impl FnMut(Event) -> ControlFlow<()>,
 ) -> Option<Stop> {
     let control = Control::new(options);
-    let attempts: Vec<Attempt> = plan.tests.iter().map(|test| Attempt::new(test, units(test).len())).collect();
+    let attempts: Vec<Attempt> = plan
+        .tests
+        .iter()
+        .map(|test| Attempt::new(test, units(test).len()))
+        .collect();
     let (events, inbox) = mpsc::channel();
-    let worker = Worker { options, resources, control: &control, events };
+    let worker = Worker {
+        options,
+        resources,
+        control: &control,
+        events,
+    };
     resources.pool.in_place_scope(|scope| {
         scope.spawn(|_| {
             // Dropping the worker closes the channel, which ends the loop below.
             let worker = worker;
             let queue = attempts.iter().enumerate().flat_map(|(index, attempt)| {
-                units(attempt.test).into_iter().map(move |unit| (index, attempt, unit))
+                units(attempt.test)
+                    .into_iter()
+                    .map(move |unit| (index, attempt, unit))
             });
-            queue.par_bridge().for_each(|(index, attempt, unit)| worker.work(index, attempt, unit));
+            queue
+                .par_bridge()
+                .for_each(|(index, attempt, unit)| worker.work(index, attempt, unit));
         });
         let mut next_tick = Instant::now();
         loop {
-            let event = match next_tick.checked_duration_since(Instant::now()).map(|wait| inbox.recv_timeout(wait)) {
+            let event = match next_tick
+                .checked_duration_since(Instant::now())
+                .map(|wait| inbox.recv_timeout(wait))
+            {
                 Some(Ok(event)) => event,
                 Some(Err(RecvTimeoutError::Disconnected)) => break,
                 None | Some(Err(RecvTimeoutError::Timeout)) => {
@@ -95,7 +111,12 @@ pub(crate) fn run(
 fn units(test: &Test) -> Vec<Unit> {
     let mut units = Vec::new();
     let mut has_chain = false;
-    for (index, line) in test.lines.iter().enumerate().filter(|_| test.verdict.is_none()) {
+    for (index, line) in test
+        .lines
+        .iter()
+        .enumerate()
+        .filter(|_| test.verdict.is_none())
+    {
         match line.role {
             Role::Independent => units.push(Unit::Line(index)),
             Role::Dependent if !std::mem::replace(&mut has_chain, true) => units.push(Unit::Chain),

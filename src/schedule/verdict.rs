@@ -10,14 +10,30 @@ use crate::text;
 
 /// The result of one attempt, before retries and `XFAIL:` are considered.
 pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
-    let mut judge = Judge { test, total: Duration::ZERO, decided: None, unfinished: None };
+    let mut judge = Judge {
+        test,
+        total: Duration::ZERO,
+        decided: None,
+        unfinished: None,
+    };
     let mut runs = Vec::new();
     if test.verdict.is_none() {
         runs.reserve_exact(test.lines.len());
-        runs.extend(test.lines.iter().zip(state.slots).map(|(line, slot)| judge.line(line, slot)));
+        runs.extend(
+            test.lines
+                .iter()
+                .zip(state.slots)
+                .map(|(line, slot)| judge.line(line, slot)),
+        );
     }
-    let planned = test.verdict.as_ref().map(|verdict| (verdict.code, verdict.reason.clone()));
-    let (code, reason) = planned.or(judge.decided).or(judge.unfinished.map(|why| (Code::Skipped, why))).unzip();
+    let planned = test
+        .verdict
+        .as_ref()
+        .map(|verdict| (verdict.code, verdict.reason.clone()));
+    let (code, reason) = planned
+        .or(judge.decided)
+        .or(judge.unfinished.map(|why| (Code::Skipped, why)))
+        .unzip();
     TestResult {
         suite: test.file.suite.name.clone(),
         path: text::name(&test.file.path),
@@ -37,10 +53,14 @@ pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
 pub(super) fn settle(result: &mut TestResult) {
     let (code, why) = match result.code {
         Code::Pass if !result.earlier_attempts.is_empty() => (Code::FlakyPass, None),
-        Code::Pass if result.xfail && result.partial => {
-            (Code::Skipped, Some("the test is expected to fail, perhaps in a RUN line that was not selected"))
-        }
-        Code::Pass if result.xfail => (Code::Xpass, Some("the test passed although its XFAIL says it fails")),
+        Code::Pass if result.xfail && result.partial => (
+            Code::Skipped,
+            Some("the test is expected to fail, perhaps in a RUN line that was not selected"),
+        ),
+        Code::Pass if result.xfail => (
+            Code::Xpass,
+            Some("the test passed although its XFAIL says it fails"),
+        ),
         Code::Fail if result.xfail => (Code::Xfail, None),
         code => (code, None),
     };
@@ -73,23 +93,46 @@ impl Judge<'_> {
         };
         match slot {
             Slot::Done(record) => self.judge(&mut run, *record),
-            _ if line.role == Role::Empty => run.reason = Some(Reason::new("the RUN line is empty, or `%if` left it so")),
-            _ => self.skip(&mut run, "an earlier RUN line that it depends on did not pass"),
+            _ if line.role == Role::Empty => {
+                run.reason = Some(Reason::new("the RUN line is empty, or `%if` left it so"))
+            }
+            _ => self.skip(
+                &mut run,
+                "an earlier RUN line that it depends on did not pass",
+            ),
         }
         run
     }
 
     fn judge(&mut self, run: &mut RunResult, Record { account, halt, .. }: Record) {
         run.output = account.output;
-        let is_late = |timeout: &Duration| self.total > *timeout || matches!(halt, Some(Halt::Timeout));
-        let timeout = self.test.file.settings.timeout.filter(is_late).filter(|_| self.decided.is_none());
+        let is_late =
+            |timeout: &Duration| self.total > *timeout || matches!(halt, Some(Halt::Timeout));
+        let timeout = self
+            .test
+            .file
+            .settings
+            .timeout
+            .filter(is_late)
+            .filter(|_| self.decided.is_none());
         match (halt, timeout, account.failure) {
             (Some(Halt::Run(stop)), ..) => self.skip(run, stop.describe()),
             (_, Some(timeout), _) => {
-                let reason = Reason::new(format!("reached the timeout of {} s", timeout.as_secs_f64()));
-                self.fail(run, RunCode::Timeout, Code::Timeout, reason.at(&self.test.file.source(), run.line));
+                let reason = Reason::new(format!(
+                    "reached the timeout of {} s",
+                    timeout.as_secs_f64()
+                ));
+                self.fail(
+                    run,
+                    RunCode::Timeout,
+                    Code::Timeout,
+                    reason.at(&self.test.file.source(), run.line),
+                );
             }
-            (Some(_), ..) => self.skip(run, "it ran out of time after an earlier RUN line had failed"),
+            (Some(_), ..) => self.skip(
+                run,
+                "it ran out of time after an earlier RUN line had failed",
+            ),
             (None, None, Some(failure)) => {
                 run.failed_prefixes = failure.prefixes;
                 self.fail(run, RunCode::Fail, failure.code, failure.reason);

@@ -43,13 +43,22 @@ struct Job<'a> {
 
 impl Worker<'_> {
     pub fn work(&self, index: usize, attempt: &Attempt, unit: Unit) {
-        let Some(state) = self.run_unit(Job { index, attempt }, unit) else { return };
+        let Some(state) = self.run_unit(Job { index, attempt }, unit) else {
+            return;
+        };
         let result = Box::new(self.conclude(index, attempt.test, state));
         if result.code.is_failure() {
             self.control.count_failure();
         }
         let is_unreached = result.code == Code::Skipped && self.control.cut_short().is_some();
-        self.send(if is_unreached { Event::TestUnreached { result } } else { Event::TestFinished { test: index, result } });
+        self.send(if is_unreached {
+            Event::TestUnreached { result }
+        } else {
+            Event::TestFinished {
+                test: index,
+                result,
+            }
+        });
     }
 
     /// Retries a failed test as often as it allows, and applies `XFAIL:`.
@@ -61,7 +70,10 @@ impl Worker<'_> {
             }
             let units = units(test);
             let attempt = &Attempt::new(test, units.len());
-            let state = units.into_iter().filter_map(|unit| self.run_unit(Job { index, attempt }, unit)).last();
+            let state = units
+                .into_iter()
+                .filter_map(|unit| self.run_unit(Job { index, attempt }, unit))
+                .last();
             let again = verdict::of_attempt(test, state.unwrap_or_default());
             if again.code == Code::Skipped {
                 break;
@@ -70,7 +82,9 @@ impl Worker<'_> {
             result.elapsed += before.elapsed;
             result.earlier_attempts = before.earlier_attempts;
             if result.earlier_attempts.len() < MAX_KEPT_ATTEMPTS {
-                result.earlier_attempts.push(outcome::Attempt { runs: before.runs });
+                result
+                    .earlier_attempts
+                    .push(outcome::Attempt { runs: before.runs });
             }
         }
         verdict::settle(&mut result);
@@ -96,14 +110,18 @@ impl Worker<'_> {
 
     fn run_chain(&self, job: Job) {
         let lines = &job.attempt.test.lines;
-        let last = lines.iter().rposition(|line| line.role == Role::Dependent).unwrap_or(0);
+        let last = lines
+            .iter()
+            .rposition(|line| line.role == Role::Dependent)
+            .unwrap_or(0);
         let mut shell = None;
         for (index, line) in lines[..=last].iter().enumerate() {
             match line.role {
                 Role::Empty => {}
                 // No line may start before those above it have, whoever runs them.
                 Role::Independent => self.run_independent(job, index),
-                Role::Dependent if job.attempt.claim(index) && self.run_line(job, index, &mut shell) => {}
+                Role::Dependent
+                    if job.attempt.claim(index) && self.run_line(job, index, &mut shell) => {}
                 Role::Dependent => break,
             }
         }
@@ -115,24 +133,37 @@ impl Worker<'_> {
         let test = job.attempt.test;
         let line = &test.lines[index];
         let clock = Clock::start(job.attempt, self.control, index);
-        let mut record = Record { elapsed: Default::default(), account: Account::default(), halt: None };
+        let mut record = Record {
+            elapsed: Default::default(),
+            account: Account::default(),
+            halt: None,
+        };
         if clock.should_stop() {
             record.halt = clock.halt();
         } else {
             let number = line.place.first;
-            self.send(Event::LineStarted { test: job.index, line: number });
+            self.send(Event::LineStarted {
+                test: job.index,
+                line: number,
+            });
             let account = guard(|| {
                 let shell = match shell {
                     Some(shell) => shell,
                     None => shell.insert(self.open_shell(job, line.role)?),
                 };
-                let outcome = shell.run(&syntax::parse(&line.command).map_err(io::Error::other)?, &|| clock.should_stop());
+                let outcome = shell.run(
+                    &syntax::parse(&line.command).map_err(io::Error::other)?,
+                    &|| clock.should_stop(),
+                );
                 record.elapsed = clock.elapsed();
                 record.halt = clock.halt();
                 Ok(explain::account(&outcome, test, line))
             });
             record.account = account.unwrap_or_else(|why| Account::unresolved(&why, test, line));
-            self.send(Event::LineEnded { test: job.index, line: number });
+            self.send(Event::LineEnded {
+                test: job.index,
+                line: number,
+            });
         }
         let passed = record.halt.is_none() && record.account.failure.is_none();
         if passed && !self.options.keep_passing_output {
@@ -145,19 +176,28 @@ impl Worker<'_> {
     fn open_shell<'a>(&'a self, job: Job<'a>, role: Role) -> io::Result<Shell<'a>> {
         let test = job.attempt.test;
         let cwd = test.file.working_directory();
-        let cannot_prepare = |path: &std::path::Path, error| io::Error::other(format!("cannot prepare {}: {error}", path.display()));
+        let cannot_prepare = |path: &std::path::Path, error| {
+            io::Error::other(format!("cannot prepare {}: {error}", path.display()))
+        };
         if test.file.suite.exec_root != test.file.suite.root {
             std::fs::create_dir_all(&cwd).map_err(|error| cannot_prepare(&cwd, error))?;
         }
         if let Some(scratch) = test.scratch.as_ref().filter(|_| role == Role::Dependent) {
-            scratch.prepare().map_err(|error| cannot_prepare(&scratch.path, error))?;
+            scratch
+                .prepare()
+                .map_err(|error| cannot_prepare(&scratch.path, error))?;
         }
         let mut env = test.file.settings.env.clone();
         env.insert("LIT_CURRENT_TESTCASE".into(), test.file.name().into());
         if let Some(temp) = self.resources.temp {
             env.extend(["TMPDIR", "TMP", "TEMP", "TEMPDIR"].map(|name| (name.into(), temp.into())));
         }
-        Ok(Shell::new(&test.file.settings.shell, self.resources.launcher, cwd, env))
+        Ok(Shell::new(
+            &test.file.settings.shell,
+            self.resources.launcher,
+            cwd,
+            env,
+        ))
     }
 
     fn send(&self, event: Event) {
@@ -168,7 +208,10 @@ impl Worker<'_> {
 
 fn close(shell: Option<Shell>, attempt: &Attempt) {
     for program in shell.map(Shell::close).unwrap_or_default() {
-        attempt.warn(format!("`{}` leaked a background process, which was killed", text::name(program)));
+        attempt.warn(format!(
+            "`{}` leaked a background process, which was killed",
+            text::name(program)
+        ));
     }
 }
 
@@ -184,7 +227,12 @@ fn guard(work: impl FnOnce() -> io::Result<Account>) -> Result<Account, String> 
 mod tests {
     #[test]
     fn a_panic_becomes_the_message_of_one_line() {
-        let message = super::guard(|| panic!("index {} is out of range", 7)).err().unwrap();
-        assert!(message.contains("internal error") && message.contains("index 7 is out of range"), "{message}");
+        let message = super::guard(|| panic!("index {} is out of range", 7))
+            .err()
+            .unwrap();
+        assert!(
+            message.contains("internal error") && message.contains("index 7 is out of range"),
+            "{message}"
+        );
     }
 }

@@ -25,7 +25,10 @@ impl Condition {
 
     /// The `*` of `XFAIL: *`.
     pub(super) fn always() -> Self {
-        Self { text: "*".into(), root: Node::All(Vec::new()) }
+        Self {
+            text: "*".into(),
+            root: Node::All(Vec::new()),
+        }
     }
 }
 
@@ -35,12 +38,20 @@ impl FromStr for Condition {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let mut parser = Parser { rest: text };
-        let root = parser.any(0).and_then(|root| match parser.rest.trim_start() {
-            "" => Ok(root),
-            rest => Err(format!("expected `&&`, `||` or the end before `{}`", excerpt(rest))),
-        });
+        let root = parser
+            .any(0)
+            .and_then(|root| match parser.rest.trim_start() {
+                "" => Ok(root),
+                rest => Err(format!(
+                    "expected `&&`, `||` or the end before `{}`",
+                    excerpt(rest)
+                )),
+            });
         match root {
-            Ok(root) => Ok(Self { text: text.into(), root }),
+            Ok(root) => Ok(Self {
+                text: text.into(),
+                root,
+            }),
             Err(why) => Err(format!("bad condition `{}`: {why}", excerpt(text))),
         }
     }
@@ -103,7 +114,11 @@ impl Parser<'_> {
             Ok(Node::Not(Box::new(self.operand(depth + 1)?)))
         } else if self.eat("(") {
             let inner = self.any(depth + 1)?;
-            if self.eat(")") { Ok(inner) } else { Err("expected `)`".into()) }
+            if self.eat(")") {
+                Ok(inner)
+            } else {
+                Err("expected `)`".into())
+            }
         } else {
             self.feature()
         }
@@ -117,14 +132,19 @@ impl Parser<'_> {
             let rest = self.rest.trim_start_matches(plain);
             pattern += &regex::escape(&self.rest[..self.rest.len() - rest.len()]);
             self.rest = rest;
-            let Some(block) = rest.strip_prefix("{{") else { break };
+            let Some(block) = rest.strip_prefix("{{") else {
+                break;
+            };
             let (regex, rest) = block.split_once("}}").ok_or("`{{` has no `}}`")?;
             pattern += &format!("(?:{regex})");
             self.rest = rest;
         }
         match &start[..start.len() - self.rest.len()] {
             "" if start.is_empty() => Err("expected a feature name at the end".into()),
-            "" => Err(format!("expected a feature name before `{}`", excerpt(start))),
+            "" => Err(format!(
+                "expected a feature name before `{}`",
+                excerpt(start)
+            )),
             name if name.contains("{{") => Regex::new(&format!("^(?:{pattern})$"))
                 .map(Node::Pattern)
                 .map_err(|error| error.to_string()),
@@ -134,7 +154,10 @@ impl Parser<'_> {
 
     fn eat(&mut self, token: &str) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(token)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 }
 

@@ -26,7 +26,10 @@ pub(crate) struct Context<'a> {
 impl Script {
     /// The RUN lines in file order, ready for the shell.
     pub fn expand(&self, context: &Context) -> Result<Vec<RunLine>, Error> {
-        let mut rules = Rules { list: context.substitutions.into(), defined: 0 };
+        let mut rules = Rules {
+            list: context.substitutions.into(),
+            defined: 0,
+        };
         let mut lines = Vec::new();
         let mut total = 0;
         for step in &self.steps {
@@ -38,7 +41,9 @@ impl Script {
             let line = rules.apply(step, context).map_err(fault)?;
             total += line.command.len();
             if total > MAX_TEST_BYTES {
-                return Err(fault("the RUN lines together expand past the limit of 64 MiB".into()));
+                return Err(fault(
+                    "the RUN lines together expand past the limit of 64 MiB".into(),
+                ));
             }
             lines.push(line);
         }
@@ -65,24 +70,37 @@ impl Rules<'_> {
                 "`{name}` cannot be defined: write `%{{name}}`, with a letter or `_` first, then letters, digits, `-`, `_` or `:`"
             ));
         }
-        let rule = Substitution { pattern: name.into(), value: value.into() };
+        let rule = Substitution {
+            pattern: name.into(),
+            value: value.into(),
+        };
         let list = self.list.to_mut();
-        let known: Vec<usize> = (0..list.len()).filter(|&i| list[i].pattern.contains(name)).collect();
+        let known: Vec<usize> = (0..list.len())
+            .filter(|&i| list[i].pattern.contains(name))
+            .collect();
         match (step.kind, known.as_slice()) {
             (StepKind::Define, []) if !paths::is_built_in(name) => {
                 self.defined += 1;
                 if self.defined > MAX_DEFINES {
-                    return Err(format!("the test exceeds the limit of {MAX_DEFINES} DEFINEs"));
+                    return Err(format!(
+                        "the test exceeds the limit of {MAX_DEFINES} DEFINEs"
+                    ));
                 }
                 list.insert(0, rule);
             }
             (StepKind::Define, _) => {
-                return Err(format!("`{name}` is already defined; use `REDEFINE:` to change it"));
+                return Err(format!(
+                    "`{name}` is already defined; use `REDEFINE:` to change it"
+                ));
             }
             (_, &[only]) if list[only].pattern == name => list[only] = rule,
             (_, []) if paths::is_built_in(name) => list.push(rule),
             (_, []) => return Err(format!("`{name}` is not defined; use `DEFINE:` first")),
-            _ => return Err(format!("`{name}` is part of another substitution, so it cannot be redefined")),
+            _ => {
+                return Err(format!(
+                    "`{name}` is part of another substitution, so it cannot be redefined"
+                ));
+            }
         }
         Ok(())
     }
@@ -95,7 +113,9 @@ impl Rules<'_> {
         for Substitution { pattern, value } in self.list.iter() {
             let count = line.matches(pattern.as_str()).count();
             if count > 0 {
-                check_length(line.len() - count * pattern.len() + count.saturating_mul(value.len()))?;
+                check_length(
+                    line.len() - count * pattern.len() + count.saturating_mul(value.len()),
+                )?;
                 line = line.replace(pattern, value).replace("%%", HIDDEN_PERCENT);
             }
         }
@@ -103,7 +123,12 @@ impl Rules<'_> {
         let command = context.paths.fill_in(line);
         check_length(command.len())?;
         let template = line.replace(HIDDEN_PERCENT, "%%");
-        Ok(RunLine { place: step.place, command, template, uses_scratch: paths::names_scratch(line) })
+        Ok(RunLine {
+            place: step.place,
+            command,
+            template,
+            uses_scratch: paths::names_scratch(line),
+        })
     }
 }
 
@@ -115,9 +140,14 @@ fn check_length(bytes: usize) -> Result<(), String> {
 }
 
 fn is_definable(name: &str) -> bool {
-    let Some(name) = name.strip_prefix("%{").and_then(|name| name.strip_suffix('}')) else {
+    let Some(name) = name
+        .strip_prefix("%{")
+        .and_then(|name| name.strip_suffix('}'))
+    else {
         return false;
     };
     name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
 }

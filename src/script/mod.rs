@@ -30,7 +30,11 @@ impl Script {
     /// Whether the outcome depends on the features, which take a process to find out.
     pub fn uses_features(&self) -> bool {
         let conditions = self.requires.len() + self.unsupported.len() + self.xfail.len();
-        conditions > 0 || self.steps.iter().any(|step| step.text.contains(conditional::IF))
+        conditions > 0
+            || self
+                .steps
+                .iter()
+                .any(|step| step.text.contains(conditional::IF))
     }
 }
 
@@ -64,7 +68,10 @@ pub(crate) struct Error {
 
 impl Error {
     fn at(line: u32, message: impl Into<String>) -> Self {
-        Self { line: Some(line), message: message.into() }
+        Self {
+            line: Some(line),
+            message: message.into(),
+        }
     }
 }
 

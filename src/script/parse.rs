@@ -11,8 +11,10 @@ use super::{Condition, Error, Place, Script, Step, StepKind};
 pub(crate) fn parse(source: &[u8]) -> Result<Script, Error> {
     // As in lit, a keyword counts anywhere on a line, even inside a word.
     static KEYWORD: LazyLock<bytes::Regex> = LazyLock::new(|| {
-        bytes::Regex::new(r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|ALLOW_RETRIES:|END\.")
-            .expect("the pattern is valid")
+        bytes::Regex::new(
+            r"RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|ALLOW_RETRIES:|END\.",
+        )
+        .expect("the pattern is valid")
     });
     let mut parser = Parser::default();
     let (mut line, mut position) = (1u32, 0);
@@ -30,19 +32,29 @@ pub(crate) fn parse(source: &[u8]) -> Result<Script, Error> {
                 .map_err(|message| Error::at(line, message))?,
         }
     }
-    if !parser.script.steps.iter().any(|step| step.kind == StepKind::Run) {
+    if !parser
+        .script
+        .steps
+        .iter()
+        .any(|step| step.kind == StepKind::Run)
+    {
         let message = if memchr::memmem::find(source, b"R\0U\0N\0:").is_some() {
             "the file is saved as UTF-16; save it as UTF-8"
         } else {
             "Test has no 'RUN:' line"
         };
-        return Err(Error { line: None, message: message.into() });
+        return Err(Error {
+            line: None,
+            message: message.into(),
+        });
     }
     parser.finish()
 }
 
 fn decode(text: &[u8]) -> Result<&str, String> {
-    let text = str::from_utf8(text).map_err(|_| "this directive is not valid UTF-8")?.trim_end();
+    let text = str::from_utf8(text)
+        .map_err(|_| "this directive is not valid UTF-8")?
+        .trim_end();
     if text.contains('\r') {
         Err("this directive runs on past a lone CR; save the file with LF or CRLF line ends".into())
     } else if text.contains('\0') {
@@ -88,8 +100,15 @@ impl Parser {
         let piece = text.strip_suffix('\\').unwrap_or(&text);
         match self.script.steps.last_mut().filter(|_| self.step_is_open) {
             None => {
-                let place = Place { first: line, last: line };
-                self.script.steps.push(Step { kind, place, text: piece.into() });
+                let place = Place {
+                    first: line,
+                    last: line,
+                };
+                self.script.steps.push(Step {
+                    kind,
+                    place,
+                    text: piece.into(),
+                });
             }
             Some(open) if open.kind != kind => {
                 return Err(format!(
@@ -104,7 +123,10 @@ impl Parser {
                 if kind == StepKind::Run {
                     open.text += piece;
                 } else if text.is_empty() {
-                    return Err(format!("this continuation of `{}` is empty", kind.keyword()));
+                    return Err(format!(
+                        "this continuation of `{}` is empty",
+                        kind.keyword()
+                    ));
                 } else {
                     open.text.truncate(open.text.trim_end().len());
                     open.text.push(' ');
@@ -139,29 +161,43 @@ struct Item {
 
 impl ConditionList {
     fn add(&mut self, text: &str, line: u32) {
-        let mut items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
+        let mut items = text
+            .split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty());
         if let Some(open) = self.0.last_mut().filter(|item| item.text.ends_with('\\'))
             && let Some(continuation) = items.next()
         {
             open.text.pop();
             open.text += continuation;
         }
-        self.0.extend(items.map(|text| Item { line, text: text.into() }));
+        self.0.extend(items.map(|text| Item {
+            line,
+            text: text.into(),
+        }));
     }
 
     fn parse(self, keyword: &str) -> Result<Vec<Condition>, Error> {
         let parse = |Item { line, text }| match text.as_str() {
             "*" if keyword == "XFAIL:" => Ok(Condition::always()),
-            "*" => Err(Error::at(line, format!("`{keyword}` does not take `*`; write `true`"))),
+            "*" => Err(Error::at(
+                line,
+                format!("`{keyword}` does not take `*`; write `true`"),
+            )),
             _ if text.ends_with('\\') => Err(unterminated(keyword, line)),
-            _ => text.parse().map_err(|why| Error::at(line, format!("`{keyword}` has a {why}"))),
+            _ => text
+                .parse()
+                .map_err(|why| Error::at(line, format!("`{keyword}` has a {why}"))),
         };
         self.0.into_iter().map(parse).collect()
     }
 }
 
 fn unterminated(keyword: &str, line: u32) -> Error {
-    Error::at(line, format!("unterminated `{keyword}`: it ends in a backslash and no `{keyword}` follows"))
+    Error::at(
+        line,
+        format!("unterminated `{keyword}`: it ends in a backslash and no `{keyword}` follows"),
+    )
 }
 
 /// Replaces `%(line)`, `%(line+N)` and `%(line-N)`.
@@ -173,7 +209,10 @@ fn fill_in_line_numbers(text: &str, line: u32) -> Cow<'_, str> {
         return text.into();
     }
     LINE.replace_all(text, |found: &Captures| {
-        let offset: i64 = found.get(2).and_then(|n| n.as_str().parse().ok()).unwrap_or(0);
+        let offset: i64 = found
+            .get(2)
+            .and_then(|n| n.as_str().parse().ok())
+            .unwrap_or(0);
         let backwards = found.get(1).is_some_and(|sign| sign.as_str() == "-");
         (i64::from(line) + if backwards { -offset } else { offset }).to_string()
     })

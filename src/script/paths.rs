@@ -33,7 +33,11 @@ impl Paths<'_> {
                 quoting.write(&self.value(name), &mut command);
                 rest = after;
             } else {
-                let byte = if HIDDEN_PERCENT.as_bytes() == [byte] { b'%' } else { byte };
+                let byte = if HIDDEN_PERCENT.as_bytes() == [byte] {
+                    b'%'
+                } else {
+                    byte
+                };
                 quoting.advance(byte);
                 command.push(byte);
                 rest = after;
@@ -76,12 +80,18 @@ impl Paths<'_> {
 
 /// Whether `%{name}` is one of the built-in substitutions.
 pub(super) fn is_built_in(name: &str) -> bool {
-    name.as_bytes().strip_prefix(b"%").and_then(Name::read).is_some()
+    name.as_bytes()
+        .strip_prefix(b"%")
+        .and_then(Name::read)
+        .is_some()
 }
 
 /// Whether a line has `%t` or `%T` in any of their forms.
 pub(super) fn names_scratch(line: &str) -> bool {
-    let mut names = line.split('%').skip(1).filter_map(|text| Name::read(text.as_bytes()));
+    let mut names = line
+        .split('%')
+        .skip(1)
+        .filter_map(|text| Name::read(text.as_bytes()));
     names.any(|(name, _)| matches!(name, Name::Path(b't' | b'T', _)))
 }
 
@@ -124,14 +134,16 @@ impl Name {
             ("{/", ":real}", Form::Real),
             ("{/", ":regex_replacement}", Form::RegexReplacement),
         ];
-        let whole = WHOLE.iter().find_map(|&(spelling, name)| {
-            Some((name, text.strip_prefix(spelling.as_bytes())?))
-        });
+        let whole = WHOLE
+            .iter()
+            .find_map(|&(spelling, name)| Some((name, text.strip_prefix(spelling.as_bytes())?)));
         whole.or_else(|| {
             AROUND.iter().find_map(|&(before, after, form)| {
                 let (&letter, rest) = text.strip_prefix(before.as_bytes())?.split_first()?;
                 let rest = rest.strip_prefix(after.as_bytes())?;
-                b"sSptT".contains(&letter).then_some((Name::Path(letter, form), rest))
+                b"sSptT"
+                    .contains(&letter)
+                    .then_some((Name::Path(letter, form), rest))
             })
         })
     }

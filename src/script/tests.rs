@@ -5,20 +5,36 @@ use std::path::Path;
 use super::*;
 
 fn features() -> Features {
-    ["asserts", "target=x86_64-pc-linux-gnu"].map(String::from).into()
+    ["asserts", "target=x86_64-pc-linux-gnu"]
+        .map(String::from)
+        .into()
 }
 
 fn expand_at(source: &str, text: &[u8]) -> Result<Vec<String>, String> {
-    let substitutions = [("%llc", "llc %flags"), ("%flags", "-O2 %%s"), (" opt", " my-opt")]
-        .map(|(pattern, value)| Substitution { pattern: pattern.into(), value: value.into() });
+    let substitutions = [
+        ("%llc", "llc %flags"),
+        ("%flags", "-O2 %%s"),
+        (" opt", " my-opt"),
+    ]
+    .map(|(pattern, value)| Substitution {
+        pattern: pattern.into(),
+        value: value.into(),
+    });
     let paths = Paths {
         source: Path::new(source),
         scratch: Path::new("/out"),
         resolve: &|path| Path::new("/real").join(path.file_name().unwrap()),
     };
-    let context = Context { substitutions: &substitutions, features: &features(), paths };
+    let context = Context {
+        substitutions: &substitutions,
+        features: &features(),
+        paths,
+    };
     match parse(text).and_then(|script| script.expand(&context)) {
-        Ok(lines) => Ok(lines.into_iter().map(|l| String::from_utf8(l.command).unwrap()).collect()),
+        Ok(lines) => Ok(lines
+            .into_iter()
+            .map(|l| String::from_utf8(l.command).unwrap())
+            .collect()),
         Err(error) => Err(format!("{}: {error}", error.line.unwrap_or(0))),
     }
 }
@@ -31,7 +47,10 @@ fn check(text: &str, expected: &[&str]) {
 #[track_caller]
 fn check_error(text: impl AsRef<[u8]>, line: u32, phrase: &str) {
     let error = expand_at("/src/a.ll", text.as_ref()).unwrap_err();
-    assert!(error.starts_with(&format!("{line}: ")) && error.contains(phrase), "{error}");
+    assert!(
+        error.starts_with(&format!("{line}: ")) && error.contains(phrase),
+        "{error}"
+    );
 }
 
 #[test]
@@ -41,7 +60,10 @@ fn keywords_count_anywhere_and_the_first_takes_the_line() {
 
 #[test]
 fn end_stops_the_scan_only_at_the_end_of_a_line() {
-    check("RUN: a\nEND. not yet\nRUN: b\nBACKEND. \r\nRUN: c", &["a", "b"]);
+    check(
+        "RUN: a\nEND. not yet\nRUN: b\nBACKEND. \r\nRUN: c",
+        &["a", "b"],
+    );
 }
 
 #[test]
@@ -51,14 +73,19 @@ fn continuations_join_with_nothing_between() {
 
 #[test]
 fn line_numbers_are_those_of_the_physical_line() {
-    check("\nRUN: %(line) \\\nRUN: %(line+1) %(line - 4)", &["2  4 -1"]);
+    check(
+        "\nRUN: %(line) \\\nRUN: %(line+1) %(line - 4)",
+        &["2  4 -1"],
+    );
 }
 
 #[test]
 fn built_in_substitutions_ignore_word_ends() {
     check(
         "RUN: %s %S %p %t %T %size %/s %:t %/et %{s:real} %{/S:real} %x %%s",
-        &["/src/a.b.ll /src /src /out/a.b.ll.tmp /out /src/a.b.llize /src/a.b.ll out/a.b.ll.tmp /out/a.b.ll.tmp /real/a.b.ll /real/src %x %s"],
+        &[
+            "/src/a.b.ll /src /src /out/a.b.ll.tmp /out /src/a.b.llize /src/a.b.ll out/a.b.ll.tmp /out/a.b.ll.tmp /real/a.b.ll /real/src %x %s",
+        ],
     );
     check(
         "RUN: %basename_t %{s:basename} %{s:stem} %{t:stem} %{pathsep} %{fs-sep} %{fs-src-root}",
@@ -81,8 +108,14 @@ fn later_rules_see_the_output_of_earlier_ones() {
 
 #[test]
 fn a_definition_sees_only_earlier_definitions() {
-    check("DEFINE: %{a} = 1\nDEFINE: %{b} = %{a} \\\nDEFINE:   %s\nRUN: %{b}", &["1 /src/a.b.ll"]);
-    check("DEFINE: %{b} = %{a}\nDEFINE: %{a} = 1\nRUN: %{b}", &["%{a}"]);
+    check(
+        "DEFINE: %{a} = 1\nDEFINE: %{b} = %{a} \\\nDEFINE:   %s\nRUN: %{b}",
+        &["1 /src/a.b.ll"],
+    );
+    check(
+        "DEFINE: %{b} = %{a}\nDEFINE: %{a} = 1\nRUN: %{b}",
+        &["%{a}"],
+    );
 }
 
 #[test]
@@ -95,8 +128,14 @@ fn a_redefinition_affects_the_lines_after_it() {
 
 #[test]
 fn conditionals_nest_and_keep_their_blanks() {
-    check("RUN: a%if asserts %{ b %if no %{c%} %else %{d%}%}%else%{e%} f", &["a b d f"]);
-    check("RUN: %if ptxas %{ llc %}\nRUN: %%if x %iffy", &["", "%if x %iffy"]);
+    check(
+        "RUN: a%if asserts %{ b %if no %{c%} %else %{d%}%}%else%{e%} f",
+        &["a b d f"],
+    );
+    check(
+        "RUN: %if ptxas %{ llc %}\nRUN: %%if x %iffy",
+        &["", "%if x %iffy"],
+    );
 }
 
 #[test]
@@ -112,13 +151,19 @@ fn conditions_follow_precedence_and_match_whole_features() {
         ("linux", false),
         ("asser.s", false),
     ] {
-        assert_eq!(text.parse::<Condition>().unwrap().holds(&features()), expected, "{text}");
+        assert_eq!(
+            text.parse::<Condition>().unwrap().holds(&features()),
+            expected,
+            "{text}"
+        );
     }
 }
 
 #[test]
 fn condition_lists_accumulate_and_continue() {
-    let script = parse(b"REQUIRES: a, b && \\\nRUN: x\nREQUIRES: c, \\\nREQUIRES: d\nREQUIRES:\nXFAIL: *").unwrap();
+    let script =
+        parse(b"REQUIRES: a, b && \\\nRUN: x\nREQUIRES: c, \\\nREQUIRES: d\nREQUIRES:\nXFAIL: *")
+            .unwrap();
     let items: Vec<_> = script.requires.iter().map(Condition::to_string).collect();
     assert_eq!(items, ["a", "b && c", "d"]);
     assert!(script.xfail[0].holds(&Features::new()));
@@ -147,10 +192,27 @@ fn malformed_directives_name_their_line() {
 
 #[test]
 fn nesting_and_expansion_are_bounded() {
-    check_error(format!("RUN: a\nREQUIRES: {}a", "(".repeat(100_000)), 2, "limit of 100");
-    check_error(format!("RUN: a\nREQUIRES: {}a", "!".repeat(100_000)), 2, "limit of 100");
-    check_error(format!("RUN: {}", "%if a %{ ".repeat(10_000)), 1, "limit of 100");
-    let doubling: String =
-        (1..60).map(|n| format!("DEFINE: %{{a{n}}} = %{{a{0}}}%{{a{0}}}\n", n - 1)).collect();
-    check_error(format!("DEFINE: %{{a0}} = x\n{doubling}RUN: %{{a59}}"), 61, "limit of 1 MiB");
+    check_error(
+        format!("RUN: a\nREQUIRES: {}a", "(".repeat(100_000)),
+        2,
+        "limit of 100",
+    );
+    check_error(
+        format!("RUN: a\nREQUIRES: {}a", "!".repeat(100_000)),
+        2,
+        "limit of 100",
+    );
+    check_error(
+        format!("RUN: {}", "%if a %{ ".repeat(10_000)),
+        1,
+        "limit of 100",
+    );
+    let doubling: String = (1..60)
+        .map(|n| format!("DEFINE: %{{a{n}}} = %{{a{0}}}%{{a{0}}}\n", n - 1))
+        .collect();
+    check_error(
+        format!("DEFINE: %{{a0}} = x\n{doubling}RUN: %{{a59}}"),
+        61,
+        "limit of 1 MiB",
+    );
 }

@@ -18,7 +18,11 @@ const MAX_ARGUMENT: u64 = 4 << 20;
 
 /// Appends the arguments that `word` stands for.
 pub(super) fn expand(word: &Word, cwd: &Path, arguments: &mut Vec<OsString>) -> Result<(), Fault> {
-    let mut paths = word.glob.as_deref().map(|glob| matches(glob, cwd)).unwrap_or_default();
+    let mut paths = word
+        .glob
+        .as_deref()
+        .map(|glob| matches(glob, cwd))
+        .unwrap_or_default();
     if paths.is_empty() {
         arguments.push(OsString::from_vec(read_files(&word.text, cwd)?));
     }
@@ -36,7 +40,10 @@ fn read_files(mut text: &[u8], cwd: &Path) -> Result<Vec<u8>, Fault> {
         argument.extend_from_slice(before);
         let room = MAX_ARGUMENT.saturating_sub(argument.len() as u64);
         argument.extend(crate::files::read_at_most(&path, room).map_err(|error| {
-            Fault::Refused(format!("`%{{readfile}}` cannot read {}: {error}", path.display()))
+            Fault::Refused(format!(
+                "`%{{readfile}}` cannot read {}: {error}",
+                path.display()
+            ))
         })?);
         text = after;
     }
@@ -46,19 +53,38 @@ fn read_files(mut text: &[u8], cwd: &Path) -> Result<Vec<u8>, Fault> {
 
 /// The absolute paths that match a glob. Wildcards pass over names that begin with a dot.
 fn matches(glob: &[u8], cwd: &Path) -> Vec<OsString> {
-    let mut paths = vec![PathBuf::from(if glob.starts_with(b"/") { Path::new("/") } else { cwd })];
+    let mut paths = vec![PathBuf::from(if glob.starts_with(b"/") {
+        Path::new("/")
+    } else {
+        cwd
+    })];
     for part in glob.split_str("/") {
         paths = match literal(part) {
-            Some(name) => paths.iter().map(|path| path.join(OsStr::from_bytes(&name))).collect(),
+            Some(name) => paths
+                .iter()
+                .map(|path| path.join(OsStr::from_bytes(&name)))
+                .collect(),
             None => {
                 let pattern = part.to_str_lossy();
-                let glob = GlobBuilder::new(&pattern).allow_unclosed_class(true).build();
-                let Ok(matcher) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
-                let is_match = |name: &OsStr| {
-                    matcher.is_match(name) && (part[0] == b'.' || !name.as_bytes().starts_with(b"."))
+                let glob = GlobBuilder::new(&pattern)
+                    .allow_unclosed_class(true)
+                    .build();
+                let Ok(matcher) = glob.map(|glob| glob.compile_matcher()) else {
+                    return Vec::new();
                 };
-                let entries = paths.iter().filter_map(|path| path.read_dir().ok()).flatten().flatten();
-                entries.filter(|entry| is_match(&entry.file_name())).map(|entry| entry.path()).collect()
+                let is_match = |name: &OsStr| {
+                    matcher.is_match(name)
+                        && (part[0] == b'.' || !name.as_bytes().starts_with(b"."))
+                };
+                let entries = paths
+                    .iter()
+                    .filter_map(|path| path.read_dir().ok())
+                    .flatten()
+                    .flatten();
+                entries
+                    .filter(|entry| is_match(&entry.file_name()))
+                    .map(|entry| entry.path())
+                    .collect()
             }
         };
     }

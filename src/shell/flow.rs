@@ -32,7 +32,10 @@ impl Link {
     const BACKLOG: usize = 256 << 10;
 
     pub fn closed() -> Self {
-        Self { closed: true, ..Self::default() }
+        Self {
+            closed: true,
+            ..Self::default()
+        }
     }
 
     pub fn close(&mut self) {
@@ -83,11 +86,22 @@ pub(super) struct Outlets {
 
 impl Outlets {
     pub fn new(argv: Vec<OsString>, stdout: Sink, stderr: Sink, limit: u64) -> Self {
-        Self { record: Executed::new(argv), stdout, stderr, written: 0, limit }
+        Self {
+            record: Executed::new(argv),
+            stdout,
+            stderr,
+            written: 0,
+            limit,
+        }
     }
 
     /// `next` is the input of the following command, if there is one.
-    pub fn write(&mut self, sink: &Sink, bytes: &[u8], next: Option<&mut Link>) -> Result<(), Fault> {
+    pub fn write(
+        &mut self,
+        sink: &Sink,
+        bytes: &[u8],
+        next: Option<&mut Link>,
+    ) -> Result<(), Fault> {
         self.written += bytes.len() as u64;
         self.check(self.written)?;
         match (sink, next) {
@@ -134,7 +148,10 @@ impl Outlets {
 
     fn check(&self, bytes: u64) -> Result<(), Fault> {
         if bytes > self.limit {
-            return Err(Fault::Flood { program: self.record.argv[0].clone(), limit: self.limit });
+            return Err(Fault::Flood {
+                program: self.record.argv[0].clone(),
+                limit: self.limit,
+            });
         }
         Ok(())
     }

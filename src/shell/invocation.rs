@@ -28,7 +28,9 @@ impl<'a, W: AsRef<OsStr>> Invocation<'a, W> {
                 (Some(b"not"), _) => (Negation::Not, 1),
                 (Some(b"env"), _) => {
                     let mut next = 1;
-                    while let Some((edit, length)) = Edit::read(word(words, next), word(words, next + 1)) {
+                    while let Some((edit, length)) =
+                        Edit::read(word(words, next), word(words, next + 1))
+                    {
                         edits.push(edit);
                         next += length;
                     }
@@ -44,7 +46,11 @@ impl<'a, W: AsRef<OsStr>> Invocation<'a, W> {
             negations.push(negation);
             words = &words[length..];
         }
-        Ok(Self { argv: words, edits, negations: Negations(negations) })
+        Ok(Self {
+            argv: words,
+            edits,
+            negations: Negations(negations),
+        })
     }
 
     pub fn program(&self) -> &'a OsStr {
@@ -70,7 +76,9 @@ impl<'a> Edit<'a> {
         match word? {
             b"-i" => Some((Self::Clear, 1)),
             b"-u" => Some((Self::Unset(next?), 2)),
-            word => word.split_once_str("=").map(|(name, value)| (Self::Set { name, value }, 1)),
+            word => word
+                .split_once_str("=")
+                .map(|(name, value)| (Self::Set { name, value }, 1)),
         }
     }
 
@@ -116,7 +124,11 @@ impl Negations {
                 Negation::Crash => crashed,
                 Negation::Bang => !status.success(),
             };
-            if passes { Status::SUCCESS } else { Status::FAILURE }
+            if passes {
+                Status::SUCCESS
+            } else {
+                Status::FAILURE
+            }
         })
     }
 }

@@ -34,14 +34,30 @@ pub(crate) struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    pub fn new(options: &'a Options, launcher: &'a Launcher, cwd: PathBuf, env: Environment) -> Self {
-        Self { options, launcher, state: State::new(cwd, env) }
+    pub fn new(
+        options: &'a Options,
+        launcher: &'a Launcher,
+        cwd: PathBuf,
+        env: Environment,
+    ) -> Self {
+        Self {
+            options,
+            launcher,
+            state: State::new(cwd, env),
+        }
     }
 
     /// Runs a line. `should_stop` is asked often; once it says yes, the line's processes are ended.
     pub fn run(&mut self, line: &CommandLine, should_stop: &dyn Fn() -> bool) -> Outcome {
-        let host = Host { options: self.options, launcher: self.launcher, should_stop };
-        let mut outcome = Outcome { end: Ok(Status::SUCCESS), pipelines: Vec::new() };
+        let host = Host {
+            options: self.options,
+            launcher: self.launcher,
+            should_stop,
+        };
+        let mut outcome = Outcome {
+            end: Ok(Status::SUCCESS),
+            pipelines: Vec::new(),
+        };
         for pipeline in &line.pipelines {
             let Ok(status) = outcome.end else { break };
             let runs = match pipeline.guard {
@@ -51,7 +67,8 @@ impl<'a> Shell<'a> {
             };
             if runs {
                 let mut executed = Vec::new();
-                outcome.end = pipeline::run(&pipeline.commands, &host, &mut self.state, &mut executed);
+                outcome.end =
+                    pipeline::run(&pipeline.commands, &host, &mut self.state, &mut executed);
                 outcome.pipelines.push(executed);
             }
         }

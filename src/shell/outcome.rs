@@ -61,6 +61,14 @@ pub(crate) struct Executed {
 impl Executed {
     pub(super) fn new(argv: Vec<OsString>) -> Self {
         let (stdout, stderr, diverted) = Default::default();
-        Self { argv, status: None, failed: false, stdout, stderr, diverted, check: None }
+        Self {
+            argv,
+            status: None,
+            failed: false,
+            stdout,
+            stderr,
+            diverted,
+            check: None,
+        }
     }
 }

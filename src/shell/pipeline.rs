@@ -32,11 +32,24 @@ pub(super) fn run(
     state: &mut State,
     executed: &mut Vec<Executed>,
 ) -> Result<Status, Fault> {
-    let company = if commands.len() > 1 { Company::Piped } else { Company::Alone };
-    let prepared = commands.iter().map(|command| stage::prepare(command, company, host.options, state));
+    let company = if commands.len() > 1 {
+        Company::Piped
+    } else {
+        Company::Alone
+    };
+    let prepared = commands
+        .iter()
+        .map(|command| stage::prepare(command, company, host.options, state));
     let prepared = prepared.collect::<Result<Vec<_>, _>>()?;
-    let mut pipeline = Pipeline { host, state, company, stages: Vec::new() };
-    let result = prepared.into_iter().try_for_each(|command| pipeline.start(command));
+    let mut pipeline = Pipeline {
+        host,
+        state,
+        company,
+        stages: Vec::new(),
+    };
+    let result = prepared
+        .into_iter()
+        .try_for_each(|command| pipeline.start(command));
     let result = result.and_then(|()| pipeline.drive());
     let status = pipeline.finish(executed);
     result.map(|()| status)
@@ -72,18 +85,32 @@ struct Pending {
 
 impl Pipeline<'_> {
     fn start(&mut self, command: Prepared) -> Result<(), Fault> {
-        let input = if self.stages.is_empty() { Link::closed() } else { Link::default() };
+        let input = if self.stages.is_empty() {
+            Link::closed()
+        } else {
+            Link::default()
+        };
         let body = match &command.program {
-            &Program::Builtin(builtin) => {
-                Body::Pending(Pending { builtin, env: command.env, stdin: command.streams.stdin })
-            }
-            Program::External(tool) => {
-                Body::Running(Running::start(&command, tool, self.host.launcher, self.state)?)
-            }
+            &Program::Builtin(builtin) => Body::Pending(Pending {
+                builtin,
+                env: command.env,
+                stdin: command.streams.stdin,
+            }),
+            Program::External(tool) => Body::Running(Running::start(
+                &command,
+                tool,
+                self.host.launcher,
+                self.state,
+            )?),
         };
         let (stdout, stderr) = (command.streams.stdout, command.streams.stderr);
         let outlets = Outlets::new(command.argv, stdout, stderr, self.host.options.max_output);
-        self.stages.push(Stage { input, body, outlets, negations: command.negations });
+        self.stages.push(Stage {
+            input,
+            body,
+            outlets,
+            negations: command.negations,
+        });
         Ok(())
     }
 
@@ -95,7 +122,11 @@ impl Pipeline<'_> {
                 }
                 self.advance(index)?;
             }
-            if self.stages.iter().all(|stage| matches!(stage.body, Body::Done)) {
+            if self
+                .stages
+                .iter()
+                .all(|stage| matches!(stage.body, Body::Done))
+            {
                 return Ok(());
             }
             self.wait()?;
@@ -104,7 +135,9 @@ impl Pipeline<'_> {
 
     /// Does whatever one stage can do without blocking.
     fn advance(&mut self, index: usize) -> Result<(), Fault> {
-        let [stage, rest @ ..] = &mut self.stages[index..] else { return Ok(()) };
+        let [stage, rest @ ..] = &mut self.stages[index..] else {
+            return Ok(());
+        };
         let mut next = rest.first_mut().map(|stage| &mut stage.input);
         stage.body = match std::mem::replace(&mut stage.body, Body::Done) {
             Body::Pending(pending) if stage.input.is_closed() => {
@@ -121,7 +154,10 @@ impl Pipeline<'_> {
                         }
                         let mut group = running.into_group();
                         if group.is_alive() {
-                            self.state.leftovers.push(Leftover { program: program.clone(), group });
+                            self.state.leftovers.push(Leftover {
+                                program: program.clone(),
+                                group,
+                            });
                         }
                         Body::Done
                     }
@@ -166,7 +202,11 @@ impl Pipeline<'_> {
                 Body::Pending(_) => continue,
                 Body::Done => {}
             }
-            let status = stage.outlets.record.status.map(|status| stage.negations.apply(status));
+            let status = stage
+                .outlets
+                .record
+                .status
+                .map(|status| stage.negations.apply(status));
             let failure = status.filter(|status| !status.success());
             result = failure.unwrap_or(result);
             executed.push(stage.outlets.into_record(failure));
@@ -177,7 +217,13 @@ impl Pipeline<'_> {
 }
 
 impl Pending {
-    fn run(self, stage: &mut Stage, company: Company, host: &Host, state: &mut State) -> Result<Output, Fault> {
+    fn run(
+        self,
+        stage: &mut Stage,
+        company: Company,
+        host: &Host,
+        state: &mut State,
+    ) -> Result<Output, Fault> {
         let argv = &stage.outlets.record.argv;
         let filter = match self.builtin {
             Builtin::Action(action) => return action(&argv[1..], state),
@@ -189,13 +235,27 @@ impl Pending {
             stdin.clear();
             file.take(limit.saturating_add(1)).read_to_end(&mut stdin)?;
             if stdin.len() as u64 > limit {
-                return Err(Fault::Flood { program: argv[0].clone(), limit });
+                return Err(Fault::Flood {
+                    program: argv[0].clone(),
+                    limit,
+                });
             }
         }
         let env = self.env.as_ref().unwrap_or(&state.env);
-        let output = filter(Call { args: &argv[1..], stdin, cwd: &state.cwd, env, company, host });
+        let output = filter(Call {
+            args: &argv[1..],
+            stdin,
+            cwd: &state.cwd,
+            env,
+            company,
+            host,
+        });
         // A builtin that gave up part of the way has no verdict that `not` could invert.
-        if (host.should_stop)() { Err(Fault::Stopped) } else { Ok(output) }
+        if (host.should_stop)() {
+            Err(Fault::Stopped)
+        } else {
+            Ok(output)
+        }
     }
 }
 
@@ -209,8 +269,13 @@ impl Stage {
             }
             self.outlets.record.check = Some(check).filter(|check| check.exit_code() != 0);
         }
-        self.outlets.write(&self.outlets.stdout.clone(), &output.stdout, next.as_deref_mut())?;
-        self.outlets.write(&self.outlets.stderr.clone(), &output.stderr, next)?;
+        self.outlets.write(
+            &self.outlets.stdout.clone(),
+            &output.stdout,
+            next.as_deref_mut(),
+        )?;
+        self.outlets
+            .write(&self.outlets.stderr.clone(), &output.stderr, next)?;
         self.outlets.record.status = Some(Status::Exited(output.status.into()));
         Ok(())
     }

@@ -38,7 +38,11 @@ pub(super) struct OutputFile {
 impl Streams {
     /// Applies redirections from left to right.
     pub fn open(redirects: &[Redirect], cwd: &Path, umask: u32) -> Result<Self, Fault> {
-        let mut streams = Self { stdin: None, stdout: Sink::Onward, stderr: Sink::Log };
+        let mut streams = Self {
+            stdin: None,
+            stdout: Sink::Onward,
+            stderr: Sink::Log,
+        };
         for redirect in redirects {
             match redirect {
                 Redirect::Read(word) => {
@@ -98,7 +102,11 @@ fn create(path: &Path, mode: WriteMode, umask: u32) -> io::Result<Sink> {
     };
     let file = open(&mut options, path)?;
     let start = file.metadata()?.len();
-    Ok(Sink::File(Rc::new(OutputFile { file, path: path.into(), start })))
+    Ok(Sink::File(Rc::new(OutputFile {
+        file,
+        path: path.into(),
+        start,
+    })))
 }
 
 /// Opens without waiting for the other end of a named pipe, a wait that no timeout could end.

@@ -41,7 +41,12 @@ impl Tap {
 }
 
 impl Running {
-    pub fn start(command: &Prepared, tool: &Tool, launcher: &Launcher, state: &State) -> Result<Self, Fault> {
+    pub fn start(
+        command: &Prepared,
+        tool: &Tool,
+        launcher: &Launcher,
+        state: &State,
+    ) -> Result<Self, Fault> {
         let streams = &command.streams;
         let (stdin, feed) = match &streams.stdin {
             Some(file) => (OwnedFd::from(File::try_clone(file)?), None),
@@ -58,7 +63,10 @@ impl Running {
             }
             let (pipe, writer) = io::pipe()?;
             ioctl_fionbio(&pipe, true)?;
-            taps.push(Tap { pipe, sink: sink.clone() });
+            taps.push(Tap {
+                pipe,
+                sink: sink.clone(),
+            });
             Ok(writer.into())
         };
         let stdout = connect(&streams.stdout)?;
@@ -81,12 +89,26 @@ impl Running {
         let child = launcher.launch(&spec).map_err(|error| {
             Fault::Refused(format!("cannot start {}: {error}", tool.path.display()))
         })?;
-        Ok(Self { child, feed, taps, exited: None, abandoned: false, buffer: vec![0; 64 << 10] })
+        Ok(Self {
+            child,
+            feed,
+            taps,
+            exited: None,
+            abandoned: false,
+            buffer: vec![0; 64 << 10],
+        })
     }
 
     /// Moves what can be moved without blocking, and says whether the command is finished.
-    pub fn advance(&mut self, input: &mut Link, outlets: &mut Outlets, next: Option<&mut Link>) -> Result<bool, Fault> {
-        if self.exited.is_none() && let Some(status) = self.child.try_wait()? {
+    pub fn advance(
+        &mut self,
+        input: &mut Link,
+        outlets: &mut Outlets,
+        next: Option<&mut Link>,
+    ) -> Result<bool, Fault> {
+        if self.exited.is_none()
+            && let Some(status) = self.child.try_wait()?
+        {
             outlets.record.status = Some(status);
             self.exited = Some(Instant::now());
         }
@@ -97,7 +119,12 @@ impl Running {
     }
 
     /// Adds the descriptors whose readiness would let `advance` do more.
-    pub fn interests<'a>(&'a self, input: &Link, next: Option<&Link>, descriptors: &mut Vec<PollFd<'a>>) {
+    pub fn interests<'a>(
+        &'a self,
+        input: &Link,
+        next: Option<&Link>,
+        descriptors: &mut Vec<PollFd<'a>>,
+    ) {
         let exit = self.child.exit_fd().filter(|_| self.exited.is_none());
         descriptors.extend(exit.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         let feed = self.feed.as_ref().filter(|_| input.has_unsent());
@@ -126,7 +153,9 @@ impl Running {
             None => false,
             Some(pipe) => match input.send(pipe) {
                 Ok(()) => !input.is_closed(),
-                Err(error) => matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted),
+                Err(error) => {
+                    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
+                }
             },
         };
         if !wants_more {
@@ -143,8 +172,12 @@ impl Running {
             }
             match tap.pipe.read(&mut self.buffer) {
                 Ok(0) => drop(self.taps.remove(index)),
-                Ok(length) => outlets.write(&tap.sink, &self.buffer[..length], next.as_deref_mut())?,
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                Ok(length) => {
+                    outlets.write(&tap.sink, &self.buffer[..length], next.as_deref_mut())?
+                }
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+                {
                     if self.exited.is_some_and(|time| time.elapsed() > LINGER) {
                         self.abandoned = true;
                         self.taps.remove(index);

@@ -67,16 +67,32 @@ pub(super) fn prepare(
     }
     let program = match builtin {
         Some(Builtin::Action(_)) if company == Company::Piped => {
-            return Err(Fault::Refused(format!("`{}` cannot be part of a pipeline", text::name(name))));
+            return Err(Fault::Refused(format!(
+                "`{}` cannot be part of a pipeline",
+                text::name(name)
+            )));
         }
-        Some(Builtin::Action(_)) if !invocation.edits.is_empty() || invocation.negations.expect_crash() => {
-            return Err(Fault::Refused(format!("`{}` cannot follow `env` or `not --crash`", text::name(name))));
+        Some(Builtin::Action(_))
+            if !invocation.edits.is_empty() || invocation.negations.expect_crash() =>
+        {
+            return Err(Fault::Refused(format!(
+                "`{}` cannot follow `env` or `not --crash`",
+                text::name(name)
+            )));
         }
         Some(builtin) => Program::Builtin(builtin),
         None => {
-            let search_path = env.get(OsStr::new("PATH")).or(state.env.get(OsStr::new("PATH")));
-            let path = find_program(name, search_path.map_or("".as_ref(), OsString::as_os_str), &state.cwd)
-                .ok_or_else(|| Fault::NotFound { program: name.into() })?;
+            let search_path = env
+                .get(OsStr::new("PATH"))
+                .or(state.env.get(OsStr::new("PATH")));
+            let path = find_program(
+                name,
+                search_path.map_or("".as_ref(), OsString::as_os_str),
+                &state.cwd,
+            )
+            .ok_or_else(|| Fault::NotFound {
+                program: name.into(),
+            })?;
             let mut limits = state.limits.clone();
             if invocation.negations.expect_crash() {
                 // An expected crash should cost no core file and no symbolised backtrace.
@@ -85,16 +101,37 @@ pub(super) fn prepare(
                     env.to_mut().entry(variable.into()).or_insert("1".into());
                 }
             }
-            Program::External(Tool { start: start_of(&path, options), path, limits })
+            Program::External(Tool {
+                start: start_of(&path, options),
+                path,
+                limits,
+            })
         }
     };
     let umask = state.limits.umask.map_or(0, u32::from);
     let streams = Streams::open(&command.redirects, &state.cwd, umask)?;
-    let env = if let Cow::Owned(env) = env { Some(env) } else { None };
-    Ok(Prepared { argv, env, negations: invocation.negations, streams, program })
+    let env = if let Cow::Owned(env) = env {
+        Some(env)
+    } else {
+        None
+    };
+    Ok(Prepared {
+        argv,
+        env,
+        negations: invocation.negations,
+        streams,
+        program,
+    })
 }
 
 fn start_of(path: &Path, options: &Options) -> Start {
-    let is_listed = options.fork_tools.iter().any(|tool| path.file_name() == Some(tool.as_ref()));
-    if is_listed { Start::ForkIfPossible } else { Start::Spawn }
+    let is_listed = options
+        .fork_tools
+        .iter()
+        .any(|tool| path.file_name() == Some(tool.as_ref()));
+    if is_listed {
+        Start::ForkIfPossible
+    } else {
+        Start::Spawn
+    }
 }

@@ -50,6 +50,13 @@ pub(super) struct Leftover {
 impl State {
     pub fn new(cwd: PathBuf, env: Environment) -> Self {
         let (directory_stack, limits, leftovers, abandoned) = Default::default();
-        Self { cwd, directory_stack, env, limits, leftovers, abandoned }
+        Self {
+            cwd,
+            directory_stack,
+            env,
+            limits,
+            leftovers,
+            abandoned,
+        }
     }
 }

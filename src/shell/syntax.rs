@@ -14,7 +14,9 @@ pub(crate) struct CommandLine {
 
 impl CommandLine {
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
-        self.pipelines.iter().flat_map(|pipeline| &pipeline.commands)
+        self.pipelines
+            .iter()
+            .flat_map(|pipeline| &pipeline.commands)
     }
 }
 
@@ -56,9 +58,16 @@ impl AsRef<OsStr> for Word {
 #[derive(Debug, PartialEq)]
 pub(crate) enum Redirect {
     Read(Word),
-    Write { stream: Stream, mode: WriteMode, file: Word },
+    Write {
+        stream: Stream,
+        mode: WriteMode,
+        file: Word,
+    },
     /// `2>&1`: `stream` goes where `to` goes now.
-    Join { stream: Stream, to: Stream },
+    Join {
+        stream: Stream,
+        to: Stream,
+    },
     /// Well formed, but on a descriptor that this shell does not have.
     Unsupported(String),
 }
@@ -99,7 +108,10 @@ pub(crate) enum SyntaxError {
 pub(crate) fn parse(line: &[u8]) -> Result<CommandLine, SyntaxError> {
     let mut lexer = Lexer { rest: line };
     let mut line = CommandLine::default();
-    let mut pipeline = Pipeline { guard: Guard::Always, commands: Vec::new() };
+    let mut pipeline = Pipeline {
+        guard: Guard::Always,
+        commands: Vec::new(),
+    };
     let mut command = Command::default();
     let mut last_operator = None;
     while let Some(token) = lexer.next()? {
@@ -108,7 +120,10 @@ pub(crate) fn parse(line: &[u8]) -> Result<CommandLine, SyntaxError> {
                 command.words.push(word);
                 continue;
             }
-            Token::Operator { descriptor, spelling } => (descriptor, spelling),
+            Token::Operator {
+                descriptor,
+                spelling,
+            } => (descriptor, spelling),
         };
         let next_guard = match operator {
             "&" => return Err(SyntaxError::Background),
@@ -130,14 +145,19 @@ pub(crate) fn parse(line: &[u8]) -> Result<CommandLine, SyntaxError> {
         last_operator = Some(operator);
         pipeline.commands.push(std::mem::take(&mut command));
         if let Some(guard) = next_guard {
-            let next = Pipeline { guard, commands: Vec::new() };
+            let next = Pipeline {
+                guard,
+                commands: Vec::new(),
+            };
             line.pipelines.push(std::mem::replace(&mut pipeline, next));
         } else if pipeline.commands.len() >= MAX_PIPELINE {
             return Err(SyntaxError::LongPipeline);
         }
     }
     if command.words.is_empty() {
-        return last_operator.map_or(Ok(line), |operator| Err(SyntaxError::NothingAfter(operator)));
+        return last_operator.map_or(Ok(line), |operator| {
+            Err(SyntaxError::NothingAfter(operator))
+        });
     }
     pipeline.commands.push(command);
     line.pipelines.push(pipeline);
@@ -151,27 +171,49 @@ fn add_redirect(redirects: &mut Vec<Redirect>, descriptor: &str, operator: &str,
         b"2" => Some(Stderr),
         _ => None,
     };
-    let stream = if descriptor.is_empty() { Some(Stdout) } else { named(descriptor.as_bytes()) };
-    let mode = if operator.ends_with(">>") { WriteMode::Append } else { WriteMode::Truncate };
+    let stream = if descriptor.is_empty() {
+        Some(Stdout)
+    } else {
+        named(descriptor.as_bytes())
+    };
+    let mode = if operator.ends_with(">>") {
+        WriteMode::Append
+    } else {
+        WriteMode::Truncate
+    };
     let names_descriptor = file.text == b"-" || file.text.iter().all(u8::is_ascii_digit);
     match (operator, stream, named(&file.text)) {
         ("<", ..) if matches!(descriptor, "" | "0") => redirects.push(Redirect::Read(file)),
         (">" | ">>", Some(stream), _) => redirects.push(Redirect::Write { stream, mode, file }),
         (">&", Some(stream), Some(to)) => redirects.push(Redirect::Join { stream, to }),
-        ("&>" | "&>>" | ">&", ..) if descriptor.is_empty() && !(operator == ">&" && names_descriptor) => {
-            redirects.push(Redirect::Write { stream: Stdout, mode, file });
-            redirects.push(Redirect::Join { stream: Stderr, to: Stdout });
+        ("&>" | "&>>" | ">&", ..)
+            if descriptor.is_empty() && !(operator == ">&" && names_descriptor) =>
+        {
+            redirects.push(Redirect::Write {
+                stream: Stdout,
+                mode,
+                file,
+            });
+            redirects.push(Redirect::Join {
+                stream: Stderr,
+                to: Stdout,
+            });
         }
         _ => {
             let file = String::from_utf8_lossy(&file.text);
-            redirects.push(Redirect::Unsupported(format!("{descriptor}{operator}{file}")));
+            redirects.push(Redirect::Unsupported(format!(
+                "{descriptor}{operator}{file}"
+            )));
         }
     }
 }
 
 enum Token<'a> {
     Word(Word),
-    Operator { descriptor: &'a str, spelling: &'static str },
+    Operator {
+        descriptor: &'a str,
+        spelling: &'static str,
+    },
 }
 
 struct Lexer<'a> {
@@ -181,20 +223,35 @@ struct Lexer<'a> {
 impl<'a> Lexer<'a> {
     fn next(&mut self) -> Result<Option<Token<'a>>, SyntaxError> {
         // Longer spellings come before their own beginnings.
-        const OPERATORS: [&str; 15] =
-            ["&>>", "&&", "||", "|&", "&>", ">>", ">&", "<<", "<&", "<>", ";", "|", "&", ">", "<"];
+        const OPERATORS: [&str; 15] = [
+            "&>>", "&&", "||", "|&", "&>", ">>", ">&", "<<", "<&", "<>", ";", "|", "&", ">", "<",
+        ];
         self.rest = self.rest.trim_ascii_start();
         if self.rest.is_empty() {
             return Ok(None);
         }
-        let digits = self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let digits = if matches!(self.rest.get(digits), Some(b'<' | b'>')) { digits } else { 0 };
+        let digits = self
+            .rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
+        let digits = if matches!(self.rest.get(digits), Some(b'<' | b'>')) {
+            digits
+        } else {
+            0
+        };
         let (descriptor, rest) = self.rest.split_at(digits);
-        match OPERATORS.into_iter().find(|spelling| rest.starts_with(spelling.as_bytes())) {
+        match OPERATORS
+            .into_iter()
+            .find(|spelling| rest.starts_with(spelling.as_bytes()))
+        {
             Some(spelling) => {
                 self.rest = &rest[spelling.len()..];
                 let descriptor = str::from_utf8(descriptor).unwrap_or_default();
-                Ok(Some(Token::Operator { descriptor, spelling }))
+                Ok(Some(Token::Operator {
+                    descriptor,
+                    spelling,
+                }))
             }
             None => self.word().map(|word| Some(Token::Word(word))),
         }
@@ -219,7 +276,10 @@ impl<'a> Lexer<'a> {
                 }
             };
         }
-        Ok(Word { glob: word.has_wildcard.then_some(word.pattern), text: word.text })
+        Ok(Word {
+            glob: word.has_wildcard.then_some(word.pattern),
+            text: word.text,
+        })
     }
 }
 
@@ -271,13 +331,21 @@ mod tests {
     fn words(line: &str) -> Vec<String> {
         let line = parse(line.as_bytes()).unwrap();
         let words = line.commands().flat_map(|command| &command.words);
-        words.map(|word| String::from_utf8(word.text.clone()).unwrap()).collect()
+        words
+            .map(|word| String::from_utf8(word.text.clone()).unwrap())
+            .collect()
     }
 
     #[test]
     fn quotes_and_backslashes_follow_lit() {
-        assert_eq!(words(r#"a'b\ c'"d\"\\\$\n" '' x\ y"#), [r#"ab\ cd"\$\n"#, "", "x y"]);
-        assert_eq!(words(r"\a\b x\a $HOME ~ #c (d)"), [r"\ab", "xa", "$HOME", "~", "#c", "(d)"]);
+        assert_eq!(
+            words(r#"a'b\ c'"d\"\\\$\n" '' x\ y"#),
+            [r#"ab\ cd"\$\n"#, "", "x y"]
+        );
+        assert_eq!(
+            words(r"\a\b x\a $HOME ~ #c (d)"),
+            [r"\ab", "xa", "$HOME", "~", "#c", "(d)"]
+        );
     }
 
     #[test]
@@ -288,7 +356,11 @@ mod tests {
     #[test]
     fn only_unquoted_stars_and_question_marks_make_a_glob() {
         let line = parse(br"a[b] '*' x\? '[a]'[b]*").unwrap();
-        let globs: Vec<_> = line.pipelines[0].commands[0].words.iter().map(|w| w.glob.as_deref()).collect();
+        let globs: Vec<_> = line.pipelines[0].commands[0]
+            .words
+            .iter()
+            .map(|w| w.glob.as_deref())
+            .collect();
         assert_eq!(globs, [None, None, None, Some(&br"\[a\][b]*"[..])]);
     }
 

@@ -38,7 +38,10 @@ pub(crate) enum Last {
 
 impl Default for History {
     fn default() -> Self {
-        Self { format: FORMAT, tests: BTreeMap::new() }
+        Self {
+            format: FORMAT,
+            tests: BTreeMap::new(),
+        }
     }
 }
 
@@ -50,7 +53,11 @@ impl History {
     fn record(&mut self, test: &TestResult) {
         let entry = self.tests.entry(test.name()).or_default();
         // A partly selected XFAIL test is SKIPPED too, although its lines ran.
-        let is_unreached = test.code == Code::Skipped && test.runs.iter().all(|run| run.code != RunCode::Pass || !test.xfail);
+        let is_unreached = test.code == Code::Skipped
+            && test
+                .runs
+                .iter()
+                .all(|run| run.code != RunCode::Pass || !test.xfail);
         entry.last = match entry.last {
             _ if test.code.is_failure() => Last::Failed,
             Last::Fine if is_unreached => Last::Unreached,
@@ -67,14 +74,18 @@ impl Workspace {
     /// The history, or a note on why it was discarded.
     pub fn history(&self) -> Result<History, String> {
         let path = self.history_file();
-        let history = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<History>(&bytes)?));
+        let history =
+            fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<History>(&bytes)?));
         let why = match history {
             Ok(history) if history.format == FORMAT => return Ok(history),
             Ok(history) => format!("its format, {}, is from a newer litrun", history.format),
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(History::default()),
             Err(error) => format!("it is damaged: {error}"),
         };
-        Err(format!("discarding the run state in {}, as {why}", path.display()))
+        Err(format!(
+            "discarding the run state in {}, as {why}",
+            path.display()
+        ))
     }
 
     /// Adds results to the history as it is now, which another run may have changed.
@@ -83,7 +94,9 @@ impl Workspace {
         lock.lock()?;
         let mut history = self.history().unwrap_or_default();
         results.iter().for_each(|test| history.record(test));
-        crate::files::write_atomically(&self.history_file(), |out| Ok(serde_json::to_writer(out, &history)?))
+        crate::files::write_atomically(&self.history_file(), |out| {
+            Ok(serde_json::to_writer(out, &history)?)
+        })
     }
 
     fn history_file(&self) -> PathBuf {

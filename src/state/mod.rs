@@ -50,8 +50,13 @@ impl State {
                     Access::Claim => Workspace::claim(&suite.exec_root)?,
                     Access::Look => Workspace::look(&suite.exec_root),
                 };
-                let history = workspace.history().map_err(|note| state.notes.push(note)).unwrap_or_default();
-                state.suites.insert(suite.name.clone(), SuiteState { workspace, history });
+                let history = workspace
+                    .history()
+                    .map_err(|note| state.notes.push(note))
+                    .unwrap_or_default();
+                state
+                    .suites
+                    .insert(suite.name.clone(), SuiteState { workspace, history });
             }
         }
         Ok(state)

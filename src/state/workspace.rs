@@ -31,12 +31,19 @@ impl Workspace {
     /// A view for listing tests, which creates nothing.
     pub fn look(exec_root: &Path) -> Self {
         let directory = exec_root.join(STATE_DIRECTORY);
-        Self { scratch: directory.join("tmp"), directory, _claim: None }
+        Self {
+            scratch: directory.join("tmp"),
+            directory,
+            _claim: None,
+        }
     }
 
     /// `test` is relative to its suite's root.
     pub fn scratch_for(&self, test: &Path) -> Scratch {
-        Scratch { path: self.scratch.join(test), is_emptied: AtomicBool::new(false) }
+        Scratch {
+            path: self.scratch.join(test),
+            is_emptied: AtomicBool::new(false),
+        }
     }
 
     fn create(directory: &Path) -> io::Result<Self> {
@@ -47,10 +54,20 @@ impl Workspace {
         }
         let mut number = 1;
         loop {
-            let name = if number == 1 { "tmp".into() } else { format!("tmp{number}") };
+            let name = if number == 1 {
+                "tmp".into()
+            } else {
+                format!("tmp{number}")
+            };
             let claim = File::create(directory.join(format!("{name}.lock")))?;
             match claim.try_lock() {
-                Ok(()) => return Ok(Self { scratch: directory.join(name), directory, _claim: Some(claim) }),
+                Ok(()) => {
+                    return Ok(Self {
+                        scratch: directory.join(name),
+                        directory,
+                        _claim: Some(claim),
+                    });
+                }
                 Err(TryLockError::WouldBlock) => number += 1,
                 Err(TryLockError::Error(error)) => return Err(error),
             }

@@ -18,25 +18,45 @@ pub(super) fn diff(call: Call) -> Output {
 }
 
 fn compare(call: Call) -> io::Result<Output> {
-    let accepted = Accepted { switches: "ubwr", valued: "UI", long: &[("strip-trailing-cr", b'C')] };
+    let accepted = Accepted {
+        switches: "ubwr",
+        valued: "UI",
+        long: &[("strip-trailing-cr", b'C')],
+    };
     let args = Arguments::parse("diff", &accepted, call.args).map_err(io::Error::other)?;
-    let [old, new] = args.operands[..] else { return Err(io::Error::other("two paths are needed")) };
-    let format = match args.value(b'U').map(|lines| lines.to_string_lossy().parse()) {
+    let [old, new] = args.operands[..] else {
+        return Err(io::Error::other("two paths are needed"));
+    };
+    let format = match args
+        .value(b'U')
+        .map(|lines| lines.to_string_lossy().parse())
+    {
         Some(Ok(context)) => Format::Unified { context },
         Some(Err(_)) => return Err(io::Error::other("`-U` needs a number of lines")),
         None if args.has(b'u') => Format::Unified { context: 3 },
         None => Format::Context,
     };
-    let ignored = args.value(b'I').map(|pattern| Regex::new(&format!("^(?:{})", pattern.display())));
+    let ignored = args
+        .value(b'I')
+        .map(|pattern| Regex::new(&format!("^(?:{})", pattern.display())));
     let ignored = ignored.transpose().map_err(io::Error::other)?;
-    let mut comparison = Comparison { call, args: &args, format, ignored, report: Vec::new() };
+    let mut comparison = Comparison {
+        call,
+        args: &args,
+        format,
+        ignored,
+        report: Vec::new(),
+    };
     if args.has(b'r') {
         comparison.trees(old.as_ref(), new.as_ref())?;
     } else {
         comparison.files(old.as_ref(), new.as_ref())?;
     }
     let status = u8::from(!comparison.report.is_empty());
-    Ok(Output { status, ..Output::printing(comparison.report) })
+    Ok(Output {
+        status,
+        ..Output::printing(comparison.report)
+    })
 }
 
 struct Comparison<'a> {
@@ -51,11 +71,20 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     /// The system's limit on symbolic links in a path ends any loop.
     fn trees(&mut self, old: &Path, new: &Path) -> io::Result<()> {
-        let kind = |path: &Path| if self.call.cwd.join(path).is_dir() { "directory" } else { "regular file" };
+        let kind = |path: &Path| {
+            if self.call.cwd.join(path).is_dir() {
+                "directory"
+            } else {
+                "regular file"
+            }
+        };
         let (old_kind, new_kind) = (kind(old), kind(new));
         if old_kind != new_kind {
             let (old, new) = (old.display(), new.display());
-            return writeln!(self.report, "File {old} is a {old_kind} while file {new} is a {new_kind}");
+            return writeln!(
+                self.report,
+                "File {old} is a {old_kind} while file {new} is a {new_kind}"
+            );
         } else if old_kind != "directory" {
             return self.files(old, new);
         }
@@ -65,7 +94,12 @@ impl Comparison<'_> {
                 (true, true) => self.trees(&old.join(name), &new.join(name))?,
                 (in_old, _) => {
                     let directory = if in_old { old } else { new };
-                    writeln!(self.report, "Only in {}: {}", directory.display(), name.display())?;
+                    writeln!(
+                        self.report,
+                        "Only in {}: {}",
+                        directory.display(),
+                        name.display()
+                    )?;
                 }
             }
         }
@@ -73,15 +107,34 @@ impl Comparison<'_> {
     }
 
     fn names(&self, directory: &Path) -> io::Result<BTreeSet<OsString>> {
-        self.call.cwd.join(directory).read_dir()?.map(|entry| Ok(entry?.file_name())).collect()
+        self.call
+            .cwd
+            .join(directory)
+            .read_dir()?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect()
     }
 
     fn files(&mut self, old: &Path, new: &Path) -> io::Result<()> {
         let old_bytes = self.call.read(old.as_ref())?;
-        let new_bytes = if old == new { old_bytes.clone() } else { self.call.read(new.as_ref())? };
-        let old = Side { name: old, lines: self.lines(&old_bytes) };
-        let new = Side { name: new, lines: self.lines(&new_bytes) };
-        if old.lines == new.lines { Ok(()) } else { self.format.write(&old, &new, &mut self.report) }
+        let new_bytes = if old == new {
+            old_bytes.clone()
+        } else {
+            self.call.read(new.as_ref())?
+        };
+        let old = Side {
+            name: old,
+            lines: self.lines(&old_bytes),
+        };
+        let new = Side {
+            name: new,
+            lines: self.lines(&new_bytes),
+        };
+        if old.lines == new.lines {
+            Ok(())
+        } else {
+            self.format.write(&old, &new, &mut self.report)
+        }
     }
 
     /// The lines of a file in the form in which they are compared.
@@ -98,6 +151,13 @@ impl Comparison<'_> {
             }
         };
         let lines = bytes.lines_with_terminator().map(normalise);
-        lines.filter(|line| !self.ignored.as_ref().is_some_and(|regex| regex.is_match(line))).collect()
+        lines
+            .filter(|line| {
+                !self
+                    .ignored
+                    .as_ref()
+                    .is_some_and(|regex| regex.is_match(line))
+            })
+            .collect()
     }
 }

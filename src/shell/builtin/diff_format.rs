@@ -23,12 +23,22 @@ impl Format {
     pub fn write(self, old: &Side, new: &Side, out: &mut Vec<u8>) -> io::Result<()> {
         // Past the deadline the differences are still right, only no longer the fewest.
         let deadline = Instant::now() + Duration::from_secs(2);
-        let changes = similar::capture_diff_slices_deadline(Algorithm::Myers, &old.lines, &new.lines, Some(deadline));
+        let changes = similar::capture_diff_slices_deadline(
+            Algorithm::Myers,
+            &old.lines,
+            &new.lines,
+            Some(deadline),
+        );
         let (old_mark, new_mark, context) = match self {
             Self::Unified { context } => ("---", "+++", context.min(old.lines.len())),
             Self::Context => ("***", "---", 3),
         };
-        writeln!(out, "{old_mark} {}\n{new_mark} {}", old.name.display(), new.name.display())?;
+        writeln!(
+            out,
+            "{old_mark} {}\n{new_mark} {}",
+            old.name.display(),
+            new.name.display()
+        )?;
         for hunk in similar::group_diff_ops(changes, context) {
             match self {
                 Self::Unified { .. } => unified_hunk(&hunk, old, new, out)?,
@@ -45,7 +55,10 @@ fn unified_hunk(hunk: &[DiffOp], old: &Side, new: &Side, out: &mut Vec<u8>) -> i
         1 => range.end.to_string(),
         length => format!("{},{length}", range.start + 1),
     };
-    let (before, after) = (extent(hunk, DiffOp::old_range), extent(hunk, DiffOp::new_range));
+    let (before, after) = (
+        extent(hunk, DiffOp::old_range),
+        extent(hunk, DiffOp::new_range),
+    );
     writeln!(out, "@@ -{} +{} @@", place(before), place(after))?;
     for change in hunk {
         if change.tag() == DiffTag::Equal {
@@ -62,9 +75,16 @@ fn context_hunk(hunk: &[DiffOp], old: &Side, new: &Side, out: &mut Vec<u8>) -> i
     writeln!(out, "***************")?;
     let mut half = |side: &Side, range: fn(&DiffOp) -> Range<usize>, rule: &str| {
         let Range { start, end } = extent(hunk, range);
-        let place = if end - start > 1 { format!("{},{end}", start + 1) } else { end.to_string() };
+        let place = if end - start > 1 {
+            format!("{},{end}", start + 1)
+        } else {
+            end.to_string()
+        };
         writeln!(out, "{} {place} {rule}", &rule[1..])?;
-        if hunk.iter().any(|change| change.tag() != DiffTag::Equal && !range(change).is_empty()) {
+        if hunk
+            .iter()
+            .any(|change| change.tag() != DiffTag::Equal && !range(change).is_empty())
+        {
             for change in hunk {
                 let mark = match change.tag() {
                     DiffTag::Equal => "  ",

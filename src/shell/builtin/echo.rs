@@ -19,7 +19,11 @@ pub(super) fn echo(call: Call) -> Output {
     }
     let mut text = words.collect::<Vec<_>>().join(&b' ');
     text.extend(newline.then_some(b'\n'));
-    Output::printing(if escapes { unescape(&text, call.company) } else { text })
+    Output::printing(if escapes {
+        unescape(&text, call.company)
+    } else {
+        text
+    })
 }
 
 fn is_flag(word: &[u8], company: Company) -> bool {
@@ -42,10 +46,12 @@ fn unescape(mut text: &[u8], company: Company) -> Vec<u8> {
             ([b'\\', quote @ (b'\'' | b'"'), rest @ ..], Company::Alone) => (*quote, rest),
             ([b'\\', b'0'..=b'7', ..], _) => number(&text[1..], 8, 3),
             ([b'\\', b'x', digit, ..], _) if digit.is_ascii_hexdigit() => number(&text[2..], 16, 2),
-            ([b'\\', letter, rest @ ..], _) => match b"abfnrtv\\".iter().position(|l| l == letter) {
-                Some(index) => (b"\x07\x08\x0c\n\r\t\x0b\\"[index], rest),
-                None => (b'\\', &text[1..]),
-            },
+            ([b'\\', letter, rest @ ..], _) => {
+                match b"abfnrtv\\".iter().position(|l| l == letter) {
+                    Some(index) => (b"\x07\x08\x0c\n\r\t\x0b\\"[index], rest),
+                    None => (b'\\', &text[1..]),
+                }
+            }
             ([byte, rest @ ..], _) => (*byte, rest),
         };
         bytes.push(byte);
@@ -55,7 +61,12 @@ fn unescape(mut text: &[u8], company: Company) -> Vec<u8> {
 
 /// Reads up to `most` digits as one byte.
 fn number(text: &[u8], radix: u32, most: usize) -> (u8, &[u8]) {
-    let digits = text.iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-    let (value, length) = digits.fold((0, 0), |(value, length), digit| (value * radix + digit, length + 1));
+    let digits = text
+        .iter()
+        .take(most)
+        .map_while(|&byte| char::from(byte).to_digit(radix));
+    let (value, length) = digits.fold((0, 0), |(value, length), digit| {
+        (value * radix + digit, length + 1)
+    });
     (value as u8, &text[length..])
 }

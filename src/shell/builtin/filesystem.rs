@@ -11,14 +11,26 @@ use crate::shell::outcome::Fault;
 use crate::shell::state::State;
 
 pub(super) fn mkdir(args: &[OsString], state: &mut State) -> Result<Output, Fault> {
-    let args = parse("mkdir", &Accepted { switches: "p", valued: "", long: &[] }, args)?;
+    let args = parse(
+        "mkdir",
+        &Accepted {
+            switches: "p",
+            valued: "",
+            long: &[],
+        },
+        args,
+    )?;
     let mut builder = DirBuilder::new();
-    builder.recursive(args.has(b'p')).mode(0o777 & !state.limits.umask.map_or(0, u32::from));
+    builder
+        .recursive(args.has(b'p'))
+        .mode(0o777 & !state.limits.umask.map_or(0, u32::from));
     let mut output = Output::default();
     for name in args.operands {
         let path = state.cwd.join(name);
         // Unlike sh's, lit's `mkdir` accepts a directory that exists, and tests rely on that.
-        if let Err(error) = builder.create(&path) && !path.is_dir() {
+        if let Err(error) = builder.create(&path)
+            && !path.is_dir()
+        {
             output.complain(format!("mkdir: {}: {error}", name.display()));
         }
     }
@@ -26,28 +38,49 @@ pub(super) fn mkdir(args: &[OsString], state: &mut State) -> Result<Output, Faul
 }
 
 pub(super) fn rm(args: &[OsString], state: &mut State) -> Result<Output, Fault> {
-    let args = parse("rm", &Accepted { switches: "frR", valued: "", long: &[("recursive", b'r')] }, args)?;
+    let args = parse(
+        "rm",
+        &Accepted {
+            switches: "frR",
+            valued: "",
+            long: &[("recursive", b'r')],
+        },
+        args,
+    )?;
     let mut output = Output::default();
     for name in &args.operands {
         let path = state.cwd.join(name);
-        let last_part = name.as_encoded_bytes().rsplit(|&byte| byte == b'/').find(|part| !part.is_empty());
+        let last_part = name
+            .as_encoded_bytes()
+            .rsplit(|&byte| byte == b'/')
+            .find(|part| !part.is_empty());
         let result = match (path.symlink_metadata(), last_part) {
             // Joined to the directory, an empty name would be that directory.
             _ if name.is_empty() => Err(ErrorKind::NotFound.into()),
             (_, None | Some(b"." | b"..")) => Err(io::Error::other("refusing to remove it")),
-            (Ok(entry), _) if entry.is_dir() && (args.has(b'r') || args.has(b'R')) => crate::files::remove_tree(&path),
+            (Ok(entry), _) if entry.is_dir() && (args.has(b'r') || args.has(b'R')) => {
+                crate::files::remove_tree(&path)
+            }
             (Ok(entry), _) if entry.is_dir() => Err(ErrorKind::IsADirectory.into()),
             _ => fs::remove_file(&path),
         };
-        let is_absent = |error: &io::Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
-        if let Err(error) = result && !(args.has(b'f') && is_absent(&error)) {
+        let is_absent = |error: &io::Error| {
+            matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+        };
+        if let Err(error) = result
+            && !(args.has(b'f') && is_absent(&error))
+        {
             output.complain(format!("rm: {}: {error}", name.display()));
         }
     }
     Ok(output)
 }
 
-fn parse<'a>(command: &str, accepted: &Accepted, args: &'a [OsString]) -> Result<Arguments<'a>, Fault> {
+fn parse<'a>(
+    command: &str,
+    accepted: &Accepted,
+    args: &'a [OsString],
+) -> Result<Arguments<'a>, Fault> {
     let args = Arguments::parse(command, accepted, args).map_err(Fault::Refused)?;
     if args.operands.is_empty() {
         return Err(Fault::Refused(format!("`{command}` needs a path")));

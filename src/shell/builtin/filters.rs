@@ -7,7 +7,11 @@ use super::{Call, Output};
 use crate::filecheck;
 
 pub(super) fn cat(mut call: Call) -> Output {
-    let accepted = Accepted { switches: "v", valued: "", long: &[("show-nonprinting", b'v')] };
+    let accepted = Accepted {
+        switches: "v",
+        valued: "",
+        long: &[("show-nonprinting", b'v')],
+    };
     let mut args = match Arguments::parse("cat", &accepted, call.args) {
         Ok(args) => args,
         Err(message) => return Output::complaining(message),
@@ -18,7 +22,9 @@ pub(super) fn cat(mut call: Call) -> Output {
     let mut output = Output::default();
     for name in &args.operands {
         match call.read(name) {
-            Ok(bytes) if args.has(b'v') => bytes.iter().for_each(|&byte| show(byte, &mut output.stdout)),
+            Ok(bytes) if args.has(b'v') => bytes
+                .iter()
+                .for_each(|&byte| show(byte, &mut output.stdout)),
             Ok(bytes) => output.stdout.extend(bytes),
             Err(error) => output.complain(format!("cat: {error}")),
         }
@@ -50,7 +56,10 @@ pub(super) fn count(call: Call) -> Output {
     };
     let found = memchr::memchr_iter(b'\n', &call.stdin).count();
     match expected {
-        None => Output { status: 2, ..Output::complaining("usage: count <expected line count>") },
+        None => Output {
+            status: 2,
+            ..Output::complaining("usage: count <expected line count>")
+        },
         Some(expected) if expected == found => Output::default(),
         Some(expected) => Output::complaining(format!("Expected {expected} lines, got {found}.")),
     }
@@ -58,7 +67,13 @@ pub(super) fn count(call: Call) -> Output {
 
 pub(super) fn env(call: Call) -> Output {
     let lines = call.env.iter().flat_map(|(name, value)| {
-        [name.as_encoded_bytes(), b"=", value.as_encoded_bytes(), b"\n"].concat()
+        [
+            name.as_encoded_bytes(),
+            b"=",
+            value.as_encoded_bytes(),
+            b"\n",
+        ]
+        .concat()
     });
     Output::printing(lines.collect())
 }
@@ -67,10 +82,18 @@ pub(super) fn filecheck(call: Call) -> Output {
     let check = filecheck::run(filecheck::Call {
         args: call.args,
         cwd: call.cwd,
-        env_options: call.env.get(OsStr::new("FILECHECK_OPTS")).map(AsRef::as_ref),
+        env_options: call
+            .env
+            .get(OsStr::new("FILECHECK_OPTS"))
+            .map(AsRef::as_ref),
         stdin: call.stdin,
         size_limit: call.host.options.max_output,
         cancelled: call.host.should_stop,
     });
-    Output { status: check.exit_code(), stdout: check.stdout().into(), stderr: Vec::new(), check: Some(check) }
+    Output {
+        status: check.exit_code(),
+        stdout: check.stdout().into(),
+        stderr: Vec::new(),
+        check: Some(check),
+    }
 }

@@ -24,12 +24,22 @@ impl<'a> Arguments<'a> {
         let mut parsed = Self::default();
         let mut args = args.iter().map(OsString::as_os_str);
         while let Some(arg) = args.next() {
-            let unsupported = || format!("the built-in `{command}` does not support `{}`", arg.display());
+            let unsupported = || {
+                format!(
+                    "the built-in `{command}` does not support `{}`",
+                    arg.display()
+                )
+            };
             let mut letters = match arg.as_bytes() {
                 b"--" => break,
                 [b'-', b'-', name @ ..] => {
-                    let long = accepted.long.iter().find(|(long, _)| long.as_bytes() == name);
-                    parsed.flags.push((long.ok_or_else(unsupported)?.1, OsStr::new("")));
+                    let long = accepted
+                        .long
+                        .iter()
+                        .find(|(long, _)| long.as_bytes() == name);
+                    parsed
+                        .flags
+                        .push((long.ok_or_else(unsupported)?.1, OsStr::new("")));
                     continue;
                 }
                 [b'-', letters @ ..] if !letters.is_empty() => letters,
@@ -40,7 +50,11 @@ impl<'a> Arguments<'a> {
             };
             while let [letter, rest @ ..] = letters {
                 if accepted.valued.as_bytes().contains(letter) {
-                    let value = if rest.is_empty() { args.next() } else { Some(OsStr::from_bytes(rest)) };
+                    let value = if rest.is_empty() {
+                        args.next()
+                    } else {
+                        Some(OsStr::from_bytes(rest))
+                    };
                     let missing = || format!("`{command} {}` needs a value", arg.display());
                     parsed.flags.push((*letter, value.ok_or_else(missing)?));
                     break;
@@ -60,6 +74,9 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn value(&self, letter: u8) -> Option<&'a OsStr> {
-        self.flags.iter().rfind(|(flag, _)| *flag == letter).map(|&(_, value)| value)
+        self.flags
+            .iter()
+            .rfind(|(flag, _)| *flag == letter)
+            .map(|&(_, value)| value)
     }
 }

@@ -86,7 +86,10 @@ pub(super) struct Output {
 
 impl Output {
     fn printing(stdout: Vec<u8>) -> Self {
-        Self { stdout, ..Self::default() }
+        Self {
+            stdout,
+            ..Self::default()
+        }
     }
 
     /// Adds a line to stderr and makes the status 1.

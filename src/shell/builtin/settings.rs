@@ -11,19 +11,32 @@ use crate::shell::outcome::Fault;
 use crate::shell::state::State;
 
 pub(super) fn cd(args: &[OsString], state: &mut State) -> Result<Output, Fault> {
-    let [name] = args else { return usage("cd DIRECTORY") };
+    let [name] = args else {
+        return usage("cd DIRECTORY");
+    };
     let directory = state.cwd.join(name).canonicalize().and_then(|path| {
-        if path.is_dir() { Ok(path) } else { Err(io::ErrorKind::NotADirectory.into()) }
+        if path.is_dir() {
+            Ok(path)
+        } else {
+            Err(io::ErrorKind::NotADirectory.into())
+        }
     });
     match directory {
         Ok(directory) => state.cwd = directory,
-        Err(error) => return Ok(Output::complaining(format!("cd: {}: {error}", name.display()))),
+        Err(error) => {
+            return Ok(Output::complaining(format!(
+                "cd: {}: {error}",
+                name.display()
+            )));
+        }
     }
     Ok(Output::default())
 }
 
 pub(super) fn pushd(args: &[OsString], state: &mut State) -> Result<Output, Fault> {
-    let [_] = args else { return usage("pushd DIRECTORY") };
+    let [_] = args else {
+        return usage("pushd DIRECTORY");
+    };
     let previous = state.cwd.clone();
     let output = cd(args, state)?;
     if output.status == 0 {
@@ -40,7 +53,9 @@ pub(super) fn popd(args: &[OsString], state: &mut State) -> Result<Output, Fault
 }
 
 pub(super) fn export(args: &[OsString], state: &mut State) -> Result<Output, Fault> {
-    let [assignment] = args else { return usage("export NAME=VALUE") };
+    let [assignment] = args else {
+        return usage("export NAME=VALUE");
+    };
     if let Some((edit @ Edit::Set { .. }, _)) = Edit::read(Some(assignment.as_bytes()), None) {
         edit.apply(&mut state.env);
     }
@@ -48,15 +63,21 @@ pub(super) fn export(args: &[OsString], state: &mut State) -> Result<Output, Fau
 }
 
 pub(super) fn umask(args: &[OsString], state: &mut State) -> Result<Output, Fault> {
-    let [mask] = args else { return usage("umask OCTAL") };
-    let Ok(mask) = u16::from_str_radix(&mask.to_string_lossy(), 8) else { return usage("umask OCTAL") };
+    let [mask] = args else {
+        return usage("umask OCTAL");
+    };
+    let Ok(mask) = u16::from_str_radix(&mask.to_string_lossy(), 8) else {
+        return usage("umask OCTAL");
+    };
     state.limits.umask = Some(mask.into());
     Ok(Output::default())
 }
 
 pub(super) fn ulimit(args: &[OsString], state: &mut State) -> Result<Output, Fault> {
     const USAGE: &str = "ulimit -v|-n|-s|-f NUMBER|unlimited";
-    let [flag, amount] = args else { return usage(USAGE) };
+    let [flag, amount] = args else {
+        return usage(USAGE);
+    };
     let (resource, unit) = match flag.as_bytes() {
         b"-v" => (Resource::As, 1024),
         b"-s" => (Resource::Stack, 1024),
@@ -69,11 +90,16 @@ pub(super) fn ulimit(args: &[OsString], state: &mut State) -> Result<Output, Fau
         Err(_) if amount == "unlimited" => None,
         Err(_) => return usage(USAGE),
     };
-    state.limits.resources.retain(|&(earlier, _)| earlier != resource);
+    state
+        .limits
+        .resources
+        .retain(|&(earlier, _)| earlier != resource);
     state.limits.resources.push((resource, value));
     Ok(Output::default())
 }
 
 fn usage(form: &str) -> Result<Output, Fault> {
-    Err(Fault::Refused(format!("the shell supports only the form `{form}`")))
+    Err(Fault::Refused(format!(
+        "the shell supports only the form `{form}`"
+    )))
 }

@@ -1,0 +1,3 @@
+//! Tests of the litrun binary as users run it.
+
+mod support;
