@@ -44,6 +44,20 @@ def directory(text):
     return Path(text).absolute()
 
 
+def existing(text):
+    """An argparse type for a file or directory that exists."""
+    if not os.path.exists(text):
+        raise argparse.ArgumentTypeError(f"{text} does not exist")
+    return Path(text).absolute()
+
+
+def parse_with_flags(parser):
+    """Parses the command line up to `--`, and puts the words after it in `flags`."""
+    words = sys.argv[1:]
+    end = words.index("--") if "--" in words else len(words)
+    return parser.parse_intermixed_args(words[:end], argparse.Namespace(flags=words[end + 1 :]))
+
+
 def find_litrun(given):
     """The litrun given, or else the most recent build."""
     if given:

@@ -40,18 +40,23 @@ _NUMBERS = _Theme(Mix(word=2, everyday_regex=0.3, number=8, doubtful=0.05), 5, 3
 _MANY_GROUPS = _Theme(Mix(word=1, everyday_regex=6, string_use=2, number=1), 1, 14)
 _PATTERN_SYNTAX = _Theme(Mix(word=2, everyday_regex=1, string_use=1, number=1, doubtful=5), 2, 2)
 _DIRECTIVE_SYNTAX = _Theme(Mix(word=10, everyday_regex=1), 4, 2, odd_line_chance=0.5)
-_THEMES = (_ORDER,) * 4 + (_VARIABLES, _REGEXES, _NUMBERS) * 3 + (_PATTERN_SYNTAX,) * 2 + (_MANY_GROUPS, _DIRECTIVE_SYNTAX)
+_THEMES = (_ORDER,) * 4 + (_VARIABLES, _REGEXES, _NUMBERS) * 3 + (_PATTERN_SYNTAX,) * 2
+_THEMES += (_MANY_GROUPS, _DIRECTIVE_SYNTAX)
 
-_PREFIX_SETS = (["CHECK"],) * 6 + (["A"], ["GCN", "SI"], ["A", "AB", "A-B"], ["CHECK", "CHECK-X"], ["9_x", "a"], ["A", "A-NEXT"])
+_PREFIX_SETS = (["CHECK"],) * 6
+_PREFIX_SETS += (["A"], ["GCN", "SI"], ["A", "AB", "A-B"], ["CHECK", "CHECK-X"], ["9_x", "a"], ["A", "A-NEXT"])
 _FIRST_SUFFIXES = ("",) * 5 + ("-DAG", "-DAG", "-NOT", "-LABEL", "-COUNT")
 _SUFFIXES = (*_FIRST_SUFFIXES, "-NEXT", "-NEXT", "-NEXT", "-SAME", "-SAME", "-EMPTY", "-DAG", "-NOT", "-LABEL")
 _LEADS = ("",) * 6 + ("; ", "; ", "// ", "#", "\t; ", "code ; ", ".")
-_ODD_LEADS = ("", "", "", "x", "-", "_", "1", "\xe9", "\0", "\r", "COM: ", "RUN: ", "NOTE: ", "COM-NEXT: ", "xCOM: ", "COM ")
+_PADDINGS = ((" ", ""),) * 8 + (("", ""), ("  ", " "), ("\t", "\t"))
+_ODD_LEADS = ("", "", "", *"x-_1\xe9\0\r", "COM: ", "RUN: ", "NOTE: ", "COM-NEXT: ", "xCOM: ", "COM ")
 _ODD_SUFFIXES = (
-    *("", "", "", " ", "-", "-FOO", "-next", "_NEXT", "_NOT", "_DAG", "_COUNT-2", "_LABEL", "_EMPTY", "_SAME", "-EMPTY"),
+    *("", "", "", " ", "-", "-FOO", "-next"),
+    *("_NEXT", "_NOT", "_DAG", "_COUNT-2", "_LABEL", "_EMPTY", "_SAME", "-EMPTY"),
     *("-NEXT-NOT", "-NOT-NEXT", "-DAG-NOT", "-NOT-DAG", "-SAME-NOT", "-NOT-EMPTY", "-LABEL-NOT", "-NEXT-DAG", "-NEXT"),
     *("-COUNT", "-COUNT-", "-COUNT-0", "-COUNT-x", "-COUNT--1", "-COUNT-01", "-COUNT-1x", "-COUNT-4294967297"),
-    *("{LITERAL}", "{ LITERAL , LITERAL }", "{}", "{LITERAL,}", "{literal}", "{LITERAL", "{LITERAL}-NOT", "-NOT{LITERAL}"),
+    *("{LITERAL}", "{ LITERAL , LITERAL }", "{}", "{LITERAL,}", "{literal}", "{LITERAL"),
+    *("{LITERAL}-NOT", "-NOT{LITERAL}"),
 )
 _DELIVERIES = (Delivery.PLAIN,) * 30 + tuple(Delivery)
 _VALUE_NOTE = re.compile(rb'note: with "(.*?)" equal to "(.*)"')
@@ -138,7 +143,7 @@ class _Draft:
         if rng.random() < 0.03:
             name, pattern = name + "{LITERAL}", Piece(pattern.text, pattern.text)
         blanks_count = self._whole_lines and "strict-whitespace" in self._switches and rng.random() < 0.8
-        before, after = ("", "") if blanks_count else rng.choice(((" ", ""),) * 8 + (("", ""), ("  ", " "), ("\t", "\t")))
+        before, after = ("", "") if blanks_count else rng.choice(_PADDINGS)
         self._lines.append(f"{rng.choice(_LEADS)}{name}:{before}{pattern.text}{after}")
         self._has_anchor |= suffix not in ("-DAG", "-NOT")
         for _ in range(count):

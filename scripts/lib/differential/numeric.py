@@ -63,7 +63,8 @@ def _divide(left, right):
 
 
 _FUNCTIONS = {"add": int.__add__, "sub": int.__sub__, "mul": int.__mul__, "div": _divide, "min": min, "max": max}
-_TOKENS = (*"112N++-*(),,::%#.< $@", "==", "%x,", "%d,", "%#u,", "%.2", "%s,", "add(", "pow(", "@LINE", "0x", "08", "N:")
+_TOKENS = (*"112N++-*(),,::%#.< $@", "==", "%x,", "%d,", "%#u,", "%.2", "%s,")
+_TOKENS += ("add(", "pow(", "@LINE", "0x", "08", "N:")
 
 
 def _operand(rng, variables, line, depth):

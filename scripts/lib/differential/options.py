@@ -18,7 +18,8 @@ _DUMP_SETTINGS = {
     "dump-input-context": ("0", "1", "2", "9"),
 }
 _DOUBTFUL = (
-    *("--no-such-flag", "--strict", "---v", "--ignore-case=yes", "--ignore-case=", "--dump-input=sometimes", "extra.txt"),
+    *("--no-such-flag", "--strict", "---v", "--ignore-case=yes", "--ignore-case=", "--dump-input=sometimes"),
+    "extra.txt",
     *("--dump-input-context=-1", "--dump-input-context=0x2", "--dump-input-filter=", "-D", "--check-prefix", "--"),
     *("--check-prefix=", "--check-prefixes=A,", "--check-prefixes=A,A", "--check-prefix=A,B", "--check-prefix=a.b"),
     *("--check-prefix=RUN", "--check-prefix=COM", "--check-prefix=CHECK", "--check-prefix=UNUSED", "@missing.txt"),

@@ -57,7 +57,7 @@ class PatternMaker:
         rng = self._rng
         roll = rng.random()
         if roll < 0.08:
-            return rng.choice(("X", "=a", "1X=a", "X Y=a", "@LINE=1", "#N", "#N=", "#=1", "#N=X", "#%q,N=1", "#X=1", "N=a"))
+            return rng.choice(_DOUBTFUL_DEFINITIONS)
         if roll < 0.6:
             name, value = rng.choice(STRING_NAMES), rng.choice((*WORDS, "", "a=b", "a  b", "a.*", "[[Y]]"))
             self.strings.setdefault(name, value)
@@ -143,5 +143,6 @@ class PatternMaker:
         return Piece(text, text)
 
 
+_DOUBTFUL_DEFINITIONS = ("X", "=a", "1X=a", "X Y=a", "@LINE=1", "#N", "#N=", "#=1", "#N=X", "#%q,N=1", "#X=1", "N=a")
 _VARIABLE_TOKENS = (*"XXYNU1::$@ +-[]\\a", "@LINE", "@LINE", "X:", "N:", "0x1")
 _BLOCK_TOKENS = ("{{", "}}", "[[", "]]", "{", "}", "[", "]", "a", "X", ":", "#", "\\")

@@ -1,0 +1,1 @@
+"""The parts of scripts/bench: measuring a run, the floor, and synthetic suites."""
