@@ -56,9 +56,10 @@ need_filecheck() {
     say "Installing FileCheck $REFERENCE_FILECHECK with Homebrew"
     brew install "llvm@$REFERENCE_FILECHECK" || true
   elif [ -n "$conda" ]; then
+    # conda-forge's llvm-tools has no FileCheck; its llvmdev does.
     say "Installing FileCheck $REFERENCE_FILECHECK from conda-forge into $target_dir/filecheck"
     "$conda" create -qy -p "$target_dir/filecheck" --override-channels -c conda-forge \
-      "llvm-tools=$REFERENCE_FILECHECK" >&2 || true
+      "llvmdev=$REFERENCE_FILECHECK" >&2 || true
   fi
   find_reference_filecheck && return
   filecheck=$(installed_filechecks | sort -rn | sed -n '1s/^[0-9]* //p')
