@@ -13,7 +13,7 @@ use toml::Spanned;
 use super::{Size, toolchain};
 use crate::process::Environment;
 use crate::script::{Condition, Substitution};
-use crate::shell::FileCheckMode;
+use crate::shell::{FileCheckMode, ShellMode};
 
 /// What a file sets, with its paths made absolute.
 #[derive(Default)]
@@ -25,6 +25,7 @@ pub(super) struct ConfigFile {
     pub path: Vec<PathBuf>,
     pub features: Vec<String>,
     pub requires: Option<Condition>,
+    pub shell: Option<ShellMode>,
     pub timeout: Option<Duration>,
     pub max_output: Option<Size>,
     pub known_tools: Vec<String>,
@@ -91,7 +92,7 @@ struct Raw {
     path: Vec<Spanned<Text>>,
     features: Vec<Text>,
     requires: Option<Spanned<Text>>,
-    shell: Option<Spanned<Shell>>,
+    shell: Option<ShellMode>,
     timeout: Option<Spanned<f64>>,
     max_output: Option<Spanned<toml::Value>>,
     known_tools: Vec<Text>,
@@ -106,13 +107,6 @@ struct Raw {
 struct RawFileCheck {
     args: Option<Vec<Text>>,
     external: Option<bool>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Shell {
-    Internal,
-    Bash,
 }
 
 /// A string that was valid UTF-8 in the file. Comments may be in any encoding; values may not.
@@ -143,14 +137,6 @@ impl Raw {
                 }
             })
         };
-        if let Some(shell) = self.shell {
-            convert(shell, |shell| match shell {
-                Shell::Internal => Ok(()),
-                Shell::Bash => {
-                    Err("`shell = \"bash\"` is not supported; use the internal shell".into())
-                }
-            })?;
-        }
         let tool_directory = |Text(name)| {
             let path = directory.join(name);
             toolchain::existing_directory(&path)
@@ -199,6 +185,7 @@ impl Raw {
                 .requires
                 .map(|text| convert(text, |text| text.0.parse()))
                 .transpose()?,
+            shell: self.shell,
             timeout: self
                 .timeout
                 .map(|value| convert(value, seconds))

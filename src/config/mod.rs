@@ -181,6 +181,9 @@ impl Loader {
                 filecheck: FileCheckMode::BuiltIn,
                 filecheck_args: Vec::new(),
                 fork_tools: strings(&["llc", "opt"]),
+                mode: shell::ShellMode::Internal,
+                pipefail: true,
+                builtin_paths: Vec::new(),
             },
             env: environment::inherited(),
             toolchain: Arc::default(),
@@ -215,6 +218,7 @@ impl Loader {
 
         let shell = &mut settings.shell;
         shell.fork_tools.extend(file.fork_tools);
+        shell.mode = file.shell.unwrap_or(shell.mode);
         shell.max_output = overrides
             .max_output
             .or(file.max_output)

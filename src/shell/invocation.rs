@@ -2,9 +2,11 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use bstr::ByteSlice;
 
+use super::state::Options;
 use crate::process::{Environment, Status};
 
 /// A command's own arguments and what its wrappers ask for.
@@ -13,20 +15,42 @@ pub(crate) struct Invocation<'a, W> {
     pub argv: &'a [W],
     pub(super) edits: Vec<Edit<'a>>,
     pub(super) negations: Negations,
+    /// Whether it is the `not` program that starts the command, and not the shell.
+    pub(super) in_program: bool,
 }
 
 impl<'a, W: AsRef<OsStr>> Invocation<'a, W> {
-    pub fn unwrap(mut words: &'a [W]) -> Result<Self, String> {
+    /// For analysis, which knows a tool by its file name: any path to a `not` is a wrapper.
+    pub fn unwrap(words: &'a [W]) -> Result<Self, String> {
+        Self::read(words, |word| {
+            Path::new(word).file_name() == Some("not".as_ref())
+        })
+    }
+
+    /// For running: only a `not` that is built in is a wrapper.
+    pub(super) fn for_shell(words: &'a [W], options: &Options) -> Result<Self, String> {
+        Self::read(words, |word| options.builtin_name(word) == "not")
+    }
+
+    fn read(mut words: &'a [W], is_not: impl Fn(&OsStr) -> bool) -> Result<Self, String> {
         let mut edits = Vec::new();
         let mut negations = Vec::new();
         let word = |words: &'a [W], index: usize| words.get(index).map(|w| w.as_ref().as_bytes());
+        // Behind LLVM's `not` program the shell's own words mean nothing.
+        let mut in_program = false;
         loop {
             let (negation, length) = match (word(words, 0), word(words, 1)) {
                 (None, _) => return Err("`not` and `!` need a command after them".into()),
-                (Some(b"!"), _) => (Negation::Bang, 1),
-                (Some(b"not"), Some(b"--crash")) => (Negation::Crash, 2),
-                (Some(b"not"), _) => (Negation::Not, 1),
-                (Some(b"env"), _) => {
+                (Some(b"!"), _) if !in_program => (Negation::Bang, 1),
+                (Some(name), next) if is_not(OsStr::from_bytes(name)) => {
+                    in_program |= name != b"not";
+                    match next {
+                        Some(b"--crash") => (Negation::Crash, 2),
+                        _ if in_program => (Negation::NotProgram, 1),
+                        _ => (Negation::Not, 1),
+                    }
+                }
+                (Some(b"env"), _) if !in_program => {
                     let mut next = 1;
                     while let Some((edit, length)) =
                         Edit::read(word(words, next), word(words, next + 1))
@@ -50,6 +74,7 @@ impl<'a, W: AsRef<OsStr>> Invocation<'a, W> {
             argv: words,
             edits,
             negations: Negations(negations),
+            in_program,
         })
     }
 
@@ -99,6 +124,7 @@ pub(super) struct Negations(Vec<Negation>);
 #[derive(Clone, Copy, PartialEq)]
 enum Negation {
     Not,
+    NotProgram,
     Crash,
     Bang,
 }
@@ -112,15 +138,16 @@ impl Negations {
     pub fn apply(&self, status: Status) -> Status {
         // lit runs LLVM's `not` program when `--crash` is present. That program takes the
         // statuses of a failed exec for crashes, and turns a crash into an ordinary failure.
-        let as_program = self.expect_crash();
-        self.0.iter().rev().fold(status, |status, negation| {
+        let all_programs = self.expect_crash();
+        self.0.iter().rev().fold(status, |status, &negation| {
+            let as_program = all_programs || negation == Negation::NotProgram;
             let crashed = match status {
                 Status::Signalled(_) => true,
                 Status::Exited(code) => as_program && matches!(code, 126 | 127),
             };
             let passes = match negation {
                 Negation::Not if crashed && !as_program => return status,
-                Negation::Not => !crashed && !status.success(),
+                Negation::Not | Negation::NotProgram => !crashed && !status.success(),
                 Negation::Crash => crashed,
                 Negation::Bang => !status.success(),
             };

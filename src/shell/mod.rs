@@ -20,7 +20,7 @@ pub(crate) use expansion::READ_FILE;
 pub(crate) use invocation::Invocation;
 pub(crate) use lookup::find_program;
 pub(crate) use outcome::{Executed, Fault, Outcome};
-pub(crate) use state::{FileCheckMode, Options};
+pub(crate) use state::{FileCheckMode, Options, ShellMode};
 
 use crate::process::{Environment, Group, Launcher, Status};
 use state::{Host, State};

@@ -25,7 +25,8 @@ use crate::process::{Environment, Group, Status};
 /// The longest wait between two looks at the stop request and at the size of output files.
 const TICK: Duration = Duration::from_millis(50);
 
-/// Runs the commands and records each in `executed`. The status is the last one that is a failure.
+/// Runs the commands and records each in `executed`. The status is the last one that is a failure,
+/// or without `pipefail` the last command's.
 pub(super) fn run(
     commands: &[Command],
     host: &Host,
@@ -208,7 +209,8 @@ impl Pipeline<'_> {
                 .status
                 .map(|status| stage.negations.apply(status));
             let failure = status.filter(|status| !status.success());
-            result = failure.unwrap_or(result);
+            let so_far = Some(result).filter(|_| self.host.options.pipefail);
+            result = failure.or(so_far).unwrap_or(Status::SUCCESS);
             executed.push(stage.outlets.into_record(failure));
         }
         Group::terminate(groups);

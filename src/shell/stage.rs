@@ -53,15 +53,18 @@ pub(super) fn prepare(
     for word in &command.words {
         expansion::expand(word, &state.cwd, &mut words)?;
     }
-    let invocation = Invocation::unwrap(&words).map_err(Fault::Refused)?;
+    let invocation = Invocation::for_shell(&words, options).map_err(Fault::Refused)?;
     let name = invocation.program();
     let mut argv = invocation.argv.to_vec();
     let mut env = Cow::Borrowed(&state.env);
     for edit in &invocation.edits {
         edit.apply(env.to_mut());
     }
-    let mut builtin = builtin::find(name);
-    if name == "FileCheck" {
+    let builtin_name = options.builtin_name(name);
+    let is_llvm_tool = builtin_name == "FileCheck" || builtin_name == "count";
+    let mut builtin =
+        builtin::find(builtin_name).filter(|_| is_llvm_tool || !invocation.in_program);
+    if builtin_name == "FileCheck" {
         argv.splice(1..1, options.filecheck_args.iter().cloned());
         builtin = builtin.filter(|_| options.filecheck == FileCheckMode::BuiltIn);
     }

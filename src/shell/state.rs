@@ -1,7 +1,7 @@
 //! What a shell is given, and what it remembers between commands.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 use crate::process::{Environment, Group, Launcher, Limits};
 
@@ -15,6 +15,29 @@ pub(crate) struct Options {
     pub filecheck_args: Vec<OsString>,
     /// The file names of the programs that a fork server may start.
     pub fork_tools: Vec<String>,
+    pub mode: ShellMode,
+    /// Whether any failing command fails its pipeline, or only the last.
+    pub pipefail: bool,
+    /// Programs named `FileCheck`, `not` or `count` that run in process when a command names
+    /// exactly that path.
+    pub builtin_paths: Vec<PathBuf>,
+}
+
+impl Options {
+    /// The name by which a command's first word may be built in.
+    pub(super) fn builtin_name<'a>(&self, word: &'a OsStr) -> &'a OsStr {
+        let is_listed = (self.builtin_paths.iter()).any(|path| path.as_os_str() == word);
+        let name = Path::new(word).file_name().filter(|_| is_listed);
+        name.unwrap_or(word)
+    }
+}
+
+/// Whose rules a suite's RUN lines are written for.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ShellMode {
+    Internal,
+    Bash,
 }
 
 /// What the command `FileCheck` runs.
