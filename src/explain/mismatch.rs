@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use bstr::ByteSlice;
 use regex::Regex;
 
-use super::{Account, Failure, trouble};
+use super::{Account, Failure, FailureKind, trouble};
 use crate::filecheck::{Finished, Mismatch};
 use crate::outcome::{Code, Reason};
 use crate::plan::{Line, Test};
@@ -58,6 +58,7 @@ fn built_in(check: &Finished, test: &Test, line: &Line) -> Option<Account> {
     let prefixes = line.prefixes.iter().filter(has_failed).cloned().collect();
     Some(Account {
         failure: Some(Failure {
+            kind: FailureKind::Mismatch,
             code: Code::Fail,
             reason,
             prefixes,
@@ -94,6 +95,7 @@ fn external(command: &Executed, test: &Test, line: &Line) -> Option<Account> {
     let prefixes = line.prefixes.iter().filter(has_failed).cloned().collect();
     Some(Account {
         failure: Some(Failure {
+            kind: FailureKind::Mismatch,
             code: Code::Fail,
             reason,
             prefixes,

@@ -6,8 +6,11 @@ mod trouble;
 
 use std::fmt::Write;
 
+use serde::{Deserialize, Serialize};
+
 use crate::outcome::{Code, Reason};
 use crate::plan::{Line, Test};
+use crate::process::Status;
 use crate::shell::{Executed, Fault, Outcome};
 use crate::text::{self, Excerpt};
 
@@ -15,14 +18,16 @@ use crate::text::{self, Excerpt};
 const MAX_OUTPUT: usize = 32 << 10;
 
 /// What is kept of a line that ran.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Account {
     pub failure: Option<Failure>,
     /// Printable text.
     pub output: String,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Failure {
+    pub kind: FailureKind,
     /// What it makes of the test: FAIL or UNRESOLVED.
     pub code: Code,
     pub reason: Reason,
@@ -30,18 +35,41 @@ pub(crate) struct Failure {
     pub prefixes: Vec<String>,
 }
 
+/// What sort of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FailureKind {
+    /// FileCheck's directives did not match its input.
+    Mismatch,
+    /// A program was ended by a signal.
+    Crash,
+    /// A program exited with a status that the line does not accept.
+    ToolError,
+    MissingTool,
+    /// The shell refused the line, or could not set it up.
+    ShellFault,
+    OutputLimit,
+}
+
 impl Account {
     /// For a line that litrun could not run at all.
     pub fn unresolved(message: &str, test: &Test, line: &Line) -> Self {
-        Self::failing(Code::Unresolved, message, test, line)
+        Self::failing(
+            FailureKind::ShellFault,
+            Code::Unresolved,
+            message,
+            test,
+            line,
+        )
     }
 
     /// A failure that is the RUN line's own, not a directive's.
-    fn failing(code: Code, message: &str, test: &Test, line: &Line) -> Self {
+    fn failing(kind: FailureKind, code: Code, message: &str, test: &Test, line: &Line) -> Self {
         let reason = Reason::new(message).at(&test.file.source(), line.place.first);
         let output = format!("error: {}\n", reason.message);
         Self {
             failure: Some(Failure {
+                kind,
                 code,
                 reason,
                 prefixes: Vec::new(),
@@ -56,7 +84,14 @@ pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
         Ok(status) if status.success() => Account::default(),
         Err(Fault::Stopped) => Account::default(),
         Err(Fault::Broken(message)) => Account::unresolved(message, test, line),
-        Err(fault) => Account::failing(Code::Fail, &trouble::of_shell(fault), test, line),
+        Err(fault) => {
+            let kind = match fault {
+                Fault::NotFound { .. } => FailureKind::MissingTool,
+                Fault::Flood { .. } => FailureKind::OutputLimit,
+                _ => FailureKind::ShellFault,
+            };
+            Account::failing(kind, Code::Fail, &trouble::of_shell(fault), test, line)
+        }
         Ok(_) => of_pipeline(
             outcome.pipelines.last().map_or(&[], Vec::as_slice),
             test,
@@ -78,10 +113,21 @@ pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
 /// The first command that failed is the cause: when llc fails, FileCheck only fails after it.
 fn of_pipeline(commands: &[Executed], test: &Test, line: &Line) -> Account {
     let Some(culprit) = commands.iter().find(|command| command.failed) else {
-        return Account::failing(Code::Fail, "the command failed", test, line);
+        return Account::failing(
+            FailureKind::ShellFault,
+            Code::Fail,
+            "the command failed",
+            test,
+            line,
+        );
     };
-    mismatch::account(culprit, test, line)
-        .unwrap_or_else(|| Account::failing(Code::Fail, &trouble::of_command(culprit), test, line))
+    let kind = match culprit.status {
+        Some(Status::Exited(_)) => FailureKind::ToolError,
+        _ => FailureKind::Crash,
+    };
+    mismatch::account(culprit, test, line).unwrap_or_else(|| {
+        Account::failing(kind, Code::Fail, &trouble::of_command(culprit), test, line)
+    })
 }
 
 /// Every line is marked, so that a tool's text cannot pass for litrun's.
