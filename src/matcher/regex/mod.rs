@@ -5,10 +5,19 @@
 //! to a literal that every match must contain and runs the program only around it.
 
 mod bracket;
+mod explore;
 mod program;
 mod search;
 mod syntax;
+mod visited;
 
 pub(super) use program::Program;
-pub(super) use search::{Interruption, Searcher};
+pub(super) use search::Searcher;
 pub(super) use syntax::{Assertion, Case, Regex};
+
+/// Why a search has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Interruption {
+    TooComplex,
+    Cancelled,
+}
