@@ -23,7 +23,10 @@ pub(super) enum Stdin {
 
 impl Files<'_> {
     pub fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        if path == Path::new("-") || path == Path::new("/dev/stdin") {
+        if ["-", "/dev/stdin", "/dev/fd/0"]
+            .iter()
+            .any(|name| path == Path::new(name))
+        {
             return match &mut self.stdin {
                 Stdin::Given(bytes) => Ok(std::mem::take(bytes)),
                 Stdin::Inherited => self.read_limited(io::stdin().lock(), 1 << 16),

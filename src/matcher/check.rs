@@ -1,11 +1,13 @@
 //! Walks the directives over the input: label blocks, DAG groups, NOTs and line rules.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::check_file::{CheckFile, Directive};
-use super::dag::{DagGroup, PatternKey};
+use super::dag::DagGroup;
 use super::finder::{FindError, Finder};
 use super::pattern::Piece;
+use super::regex::Fingerprint;
 use super::scan::Kind;
 use super::text::{after_line_break, canonicalize};
 use super::verdict::{Attempt, Detail, Failure, Misplacement, Outcome, Verdict};
@@ -161,13 +163,10 @@ impl<'a> Walk<'a> {
                 range: found.end..range.end,
                 ..query
             };
-            found = self.require(&query)?;
+            let previous = std::mem::replace(&mut found, self.require(&query)?);
             self.record(&query, Some(found.clone()), Outcome::Matched);
-            // An empty match that does not move would be found again in every round that is left.
-            if found.end == query.range.start
-                && self.detail == Detail::Failures
-                && !feeds_itself(directive)
-            {
+            // An empty match that is found twice would be found again in every round that is left.
+            if found == previous && self.detail == Detail::Failures {
                 break;
             }
         }
@@ -199,12 +198,8 @@ impl<'a> Walk<'a> {
         Ok(extent.end)
     }
 
-    fn dag_member(
-        &mut self,
-        mut query: Query,
-        group: &mut DagGroup<'a>,
-    ) -> Result<Range<usize>, Stop> {
-        let mut shortcut: Option<(PatternKey, usize)> = None;
+    fn dag_member(&mut self, mut query: Query, group: &mut DagGroup) -> Result<Range<usize>, Stop> {
+        let mut shortcut: Option<(Fingerprint, usize)> = None;
         let mut is_first_overlap = true;
         loop {
             let found = self.require(&query)?;
@@ -225,7 +220,7 @@ impl<'a> Walk<'a> {
             );
             let from = std::mem::replace(&mut query.range.start, earlier.end);
             if std::mem::take(&mut is_first_overlap) {
-                shortcut = self.pattern_key(query.directive).map(|key| (key, from));
+                shortcut = self.fingerprint(query.directive).map(|key| (key, from));
                 if let Some((key, known)) = &mut shortcut
                     && let Some(&further) =
                         group.shortcuts.get(key).filter(|&&further| further > from)
@@ -244,22 +239,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// `None` when every step of the search must be made.
-    fn pattern_key(&mut self, index: usize) -> Option<PatternKey<'a>> {
+    /// What the last search looked for; `None` when none of its steps may be skipped.
+    fn fingerprint(&mut self, index: usize) -> Option<Fingerprint> {
         let directive = self.directive(index);
-        if self.detail == Detail::Everything || feeds_itself(directive) {
-            return None;
-        }
-        let values = self
-            .finder
-            .substitutions(directive)
-            .into_iter()
-            .map(|substitution| substitution.value);
-        Some((
-            &self.file.sources.text()[directive.text.clone()],
-            directive.syntax,
-            values.collect(),
-        ))
+        (self.detail < Detail::Everything && !feeds_itself(directive))
+            .then(|| self.finder.fingerprint(directive))
     }
 
     /// Searches a gap for each waiting NOT. All are reported, not only the first that fails.
@@ -328,7 +312,7 @@ impl<'a> Walk<'a> {
 /// Whether matching the pattern can change what it matches next time.
 fn feeds_itself(directive: &Directive) -> bool {
     let pieces = directive.pattern.pieces();
-    let defined: std::collections::HashSet<_> = pieces
+    let defined: HashSet<_> = pieces
         .iter()
         .filter_map(Piece::defines)
         .map(|(variable, _)| variable.id)

@@ -3,20 +3,19 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::{Bound, Range};
 
-/// A pattern's text and the values filled into it: equal keys match alike.
-pub(super) type PatternKey<'a> = (&'a [u8], super::scan::Syntax, Vec<Vec<u8>>);
+use super::regex::Fingerprint;
 
 #[derive(Default)]
-pub(super) struct DagGroup<'a> {
+pub(super) struct DagGroup {
     /// The end and start of each match.
     taken: BTreeSet<(usize, usize)>,
     extent: Option<Range<usize>>,
     /// For a pattern, a position that its search is sure to be pushed on to by the matches so far.
     /// Without this, n copies of a directive would step over n² matches.
-    pub shortcuts: HashMap<PatternKey<'a>, usize>,
+    pub shortcuts: HashMap<Fingerprint, usize>,
 }
 
-impl DagGroup<'_> {
+impl DagGroup {
     /// The first earlier match that `found` overlaps.
     pub fn overlap(&self, found: &Range<usize>) -> Option<Range<usize>> {
         let ending_later = (Bound::Excluded((found.start, usize::MAX)), Bound::Unbounded);

@@ -8,7 +8,7 @@ use super::expression::{Expression, Fault};
 use super::format::Format;
 use super::haystack::Haystack;
 use super::pattern::{Block, NumberValue, Pattern, Piece};
-use super::regex::{Assertion, Case, Interruption, Program, Searcher};
+use super::regex::{Assertion, Case, Fingerprint, Interruption, Program, Searcher};
 use super::source::Problem;
 use super::variables::{Value, Values, VariableId};
 use super::verdict::{Capture, Substitution};
@@ -69,6 +69,16 @@ impl<'a> Finder<'a> {
             }
             Pattern::Pieces(pieces) => self.find_pieces(directive, pieces, range)?,
         })
+    }
+
+    /// What the last search, which must have been for this directive, looked for.
+    pub fn fingerprint(&mut self, directive: &Directive) -> Fingerprint {
+        if let Pattern::Text = directive.pattern {
+            self.program.reset(self.file.case());
+            self.program
+                .text(&self.file.sources.text()[directive.text.clone()]);
+        }
+        self.program.fingerprint()
     }
 
     pub fn forget_local_variables(&mut self) {

@@ -64,10 +64,8 @@ impl<'a> Haystack<'a> {
     }
 
     pub fn find(&self, literal: &[u8], range: Range<usize>) -> Option<Range<usize>> {
-        // Most literals follow the previous match after a line break and an indent.
-        let near = (range.start..range.end.min(range.start + 3))
-            .find(|&at| self.folded[at..range.end].starts_with(literal));
-        near.or_else(|| self.needle(literal).find(range))
+        self.needle(literal)
+            .find(range)
             .map(|at| at..at + literal.len())
     }
 
@@ -121,6 +119,11 @@ impl Needle<'_> {
     /// Where the first occurrence that lies wholly in `range` starts.
     pub fn find(&self, range: Range<usize>) -> Option<usize> {
         let text = &self.haystack.folded[..range.end];
+        // Most literals follow the previous match after a line break and an indent.
+        let mut near = range.start..range.end.min(range.start + 3);
+        if let Some(at) = near.find(|&at| text[at..].starts_with(self.bytes)) {
+            return Some(at);
+        }
         // Checking a candidate is far dearer than scanning a byte, so a common gram is no help.
         if let Some(Candidates { offset, positions }) = self.candidates
             && positions.len() * self.bytes.len().max(64) < self.haystack.folded.len()

@@ -40,6 +40,9 @@ mod nearest;
 mod regex;
 mod verdict;
 
+#[cfg(test)]
+mod tests;
+
 pub use check_file::CheckFile;
 pub use options::Options;
 pub use source::ParseError;

@@ -129,6 +129,8 @@ pub(super) struct PatternParser<'a> {
     /// The groups of the current pattern so far, and those among them that define strings.
     groups: usize,
     defined: HashMap<VariableId, usize>,
+    /// The size of its regexes so far.
+    size: usize,
 }
 
 impl<'a> PatternParser<'a> {
@@ -139,6 +141,7 @@ impl<'a> PatternParser<'a> {
             symbols,
             regexes: HashMap::new(),
             groups: 0,
+            size: 0,
             defined: HashMap::new(),
         }
     }
@@ -150,7 +153,7 @@ impl<'a> PatternParser<'a> {
         line: Option<usize>,
         pieces: &mut Vec<Piece>,
     ) -> Result<(), Vec<Problem>> {
-        self.groups = 0;
+        (self.groups, self.size) = (0, 0);
         self.defined.clear();
         let mut cursor = Cursor::new(self.source, span);
         let last_bar = memchr::memrchr(b'|', cursor.rest()).map(|at| cursor.at + at);
@@ -192,16 +195,16 @@ impl<'a> PatternParser<'a> {
         regex_text: Cow<'a, [u8]>,
         text: Range<usize>,
     ) -> Result<Block, Vec<Problem>> {
+        let invalid = |error| vec![Problem::new(text.start, format!("invalid regex: {error}"))];
         let regex = match self.regexes.get(&regex_text) {
             Some(known) => Arc::clone(known),
             None => {
-                let invalid =
-                    |error| vec![Problem::new(text.start, format!("invalid regex: {error}"))];
                 let regex = Arc::new(Regex::parse(&regex_text, self.case).map_err(invalid)?);
                 self.regexes.insert(regex_text, Arc::clone(&regex));
                 regex
             }
         };
+        regex.add_size(&mut self.size).map_err(invalid)?;
         let groups_before = self.groups;
         self.groups += regex.groups;
         Ok(Block {

@@ -49,7 +49,7 @@ impl Kind {
 }
 
 /// Whether `{{` and `[[` open blocks in a pattern.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Syntax {
     Blocks,
     /// The `{LITERAL}` modifier.

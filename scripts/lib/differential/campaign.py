@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Optional
 
 from ..tools import ScriptError
-from . import recording, versions
+from . import faults, recording, versions
 from .case import Case
 from .checker import Checker, Difference, Outcome, Strictness, difference
 from .generate import generate
@@ -51,6 +51,7 @@ class Campaign:
 
     def __init__(self, settings, jobs):
         self.endings = collections.Counter()
+        self.faults = collections.Counter()
         self.numbers_by_kind = collections.defaultdict(list)
         self._scratch = tempfile.TemporaryDirectory(prefix="differential-")
         self._pool = multiprocessing.Pool(jobs, _start_worker, (settings, self._scratch.name))
@@ -65,9 +66,11 @@ class Campaign:
 
     def run(self, numbers):
         """Tries the cases, yielding after each so that the caller can show progress."""
-        for number, (ending, kind) in zip(numbers, self._pool.imap(_try_case, numbers, chunksize=50)):
+        for number, (ending, kind, fault) in zip(numbers, self._pool.imap(_try_case, numbers, chunksize=50)):
             self.endings[ending] += 1
-            if kind:
+            if fault:
+                self.faults[fault] += 1
+            elif kind:
                 self.numbers_by_kind[kind].append(number)
             yield
 
@@ -149,7 +152,15 @@ def _start_worker(settings, scratch):
 def _try_case(number):
     case = _worker.case(number)
     found = _worker.compare(number, case)
-    return _worker.filecheck.run(case).ending, found and found.kind
+    ending = _worker.filecheck.run(case).ending
+    return ending, found and found.kind, found and _known_fault(found)
+
+
+def _known_fault(found):
+    """Only a shrunk case counts as evidence, since it holds nothing that the disagreement does not need."""
+    if found.kind.difference is Difference.CRASH or not faults.shown_by(found.case):
+        return None
+    return faults.shown_by(_worker.shrink(found.number).case)
 
 
 def _shrink_case(number):

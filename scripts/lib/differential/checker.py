@@ -10,6 +10,8 @@ TIMEOUT_SECONDS = 20
 
 _STDERR_FILE = "stderr.txt"
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+# FileCheck always suggests an option, LLVM's internal ones included; litrun only one of its own that is near.
+_HINT = re.compile(rb"FileCheck: Did you mean .*\n")
 _ERROR = re.compile(rb"^(?:([\w<>. ]+:\d+):\d+: )?error: (.*)", re.MULTILINE)
 
 
@@ -67,7 +69,7 @@ def difference(expected, actual, strictness):
         return Difference.STATUS
     if expected.place != actual.place:
         return Difference.PLACE
-    if strictness is Strictness.STDERR and expected.stderr != actual.stderr:
+    if strictness is Strictness.STDERR and _HINT.sub(b"", expected.stderr) != _HINT.sub(b"", actual.stderr):
         return Difference.STDERR
     return None
 

@@ -3,7 +3,7 @@
 use super::syntax::{Case, RegexError};
 use crate::matcher::cursor::Cursor;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ByteSet([u64; 4]);
 
 impl ByteSet {

@@ -43,6 +43,7 @@ pub(super) struct Explorer<'a> {
     cancelled: &'a dyn Fn() -> bool,
     path_dependent: Range<usize>,
     steps_left: usize,
+    counts_all_steps: bool,
     /// Names the current values of the referenced groups.
     epoch: usize,
     epochs: usize,
@@ -77,6 +78,7 @@ impl<'a> Explorer<'a> {
             cancelled,
             path_dependent: path_dependent_ops(program),
             steps_left: BASE_STEPS.saturating_add(range.len().saturating_mul(STEPS_PER_BYTE)),
+            counts_all_steps: false,
             epoch: 0,
             epochs: 0,
             memory,
@@ -92,8 +94,9 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    /// Like [`Self::advance_to`], but forgets what was visited.
+    /// Like [`Self::advance_to`], but forgets what was visited. Work can then repeat, so it is counted.
     pub fn restart_at(&mut self, position: usize) {
+        self.counts_all_steps = true;
         self.memory.visited.reset(position, self.program.states());
     }
 
@@ -110,6 +113,7 @@ impl<'a> Explorer<'a> {
         let mut next = Some((ops.start, start));
         while let Some((op, position)) = next {
             self.memory.steps += 1;
+            self.charge(usize::from(self.counts_all_steps))?;
             if self.memory.steps.is_multiple_of(STEPS_BETWEEN_POLLS) && (self.cancelled)() {
                 return Err(Interruption::Cancelled);
             }

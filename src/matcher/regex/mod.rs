@@ -11,7 +11,7 @@ mod search;
 mod syntax;
 mod visited;
 
-pub(super) use program::Program;
+pub(super) use program::{Fingerprint, Program};
 pub(super) use search::Searcher;
 pub(super) use syntax::{Assertion, Case, Regex};
 

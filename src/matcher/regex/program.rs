@@ -40,7 +40,14 @@ pub(crate) struct Program {
     in_choice: bool,
 }
 
-#[derive(Clone, Debug)]
+/// Equal for programs that match alike.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Fingerprint {
+    ops: Vec<Op>,
+    bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Op {
     Literal(Range<usize>),
     Set(ByteSet),
@@ -91,6 +98,13 @@ impl Program {
     /// Records the groups inside regex blocks too, which `\1` to `\9` need.
     pub fn save_inner_groups(&mut self) {
         self.saves_inner_groups = true;
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint {
+            ops: self.ops.clone(),
+            bytes: self.bytes.clone(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

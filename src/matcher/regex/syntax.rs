@@ -5,8 +5,8 @@ use crate::matcher::cursor::Cursor;
 
 const MAX_DEPTH: usize = 200;
 const MAX_BOUND: u32 = 255;
-/// The most elements that a block may have once its `{m,n}` bounds are written out.
-const MAX_SIZE: usize = 200_000;
+/// The most elements that the blocks of a pattern may have once their `{m,n}` bounds are written out.
+const MAX_SIZE: usize = 100_000;
 
 /// A valid regex block.
 #[derive(Debug)]
@@ -15,6 +15,7 @@ pub(crate) struct Regex {
     /// How many parenthesised groups it has.
     pub groups: usize,
     pub has_back_references: bool,
+    size: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub(crate) enum Case {
 }
 
 /// A condition on the bytes around a position. The edges of the searched range count as line edges.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Assertion {
     LineStart,
     LineEnd,
@@ -58,7 +59,7 @@ pub(crate) enum RegexError {
     BackReference,
     #[error("groups are nested more than {MAX_DEPTH} deep")]
     TooDeep,
-    #[error("repetitions expand to more than {MAX_SIZE} elements")]
+    #[error("more than {MAX_SIZE} elements with the repetitions written out")]
     TooLarge,
 }
 
@@ -82,6 +83,16 @@ pub(super) enum Node {
 }
 
 impl Regex {
+    /// Adds the block's size to that of its pattern so far.
+    pub fn add_size(&self, total: &mut usize) -> Result<(), RegexError> {
+        *total += self.size;
+        if *total > MAX_SIZE {
+            Err(RegexError::TooLarge)
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn parse(text: &[u8], case: Case) -> Result<Self, RegexError> {
         let mut parser = Parser {
             cursor: Cursor::new(text, 0..text.len()),
@@ -95,6 +106,7 @@ impl Regex {
         Ok(Self {
             branches,
             groups: parser.groups,
+            size: parser.size,
             has_back_references: parser.has_back_references,
         })
     }
@@ -164,7 +176,7 @@ impl Parser<'_> {
         };
         let copies = max.unwrap_or(min).max(1) as usize;
         self.size = size_before + (self.size - size_before) * copies;
-        if copies > 1 && self.size > MAX_SIZE {
+        if self.size > MAX_SIZE {
             return Err(RegexError::TooLarge);
         }
         Ok(Node::Repeat {
