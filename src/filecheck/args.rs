@@ -153,7 +153,7 @@ impl Args {
             }
             None => "equal sign",
             Some(0) => "variable name",
-            Some(_) => return drop(self.options.define(definition)),
+            Some(_) => { self.options.define(definition); return; }
         };
         self.definition_errors.push(format!(
             "Missing {missing} in command-line definition '-D{}'",

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::printer::{Document, Printer, Severity, SourceDocuments};
 use crate::matcher::{
-    Attempt, Capture, CheckFile, Detail, Kind, Misplacement, Outcome, Substitution,
+    Attempt, Capture, CheckFile, Detail, Misplacement, Outcome, Substitution,
 };
 
 pub(super) const NEAREST_NOTE: &str = "possible intended match";
@@ -116,7 +116,7 @@ impl Report<'_> {
         let directive = &self.file.directives[attempt.directive];
         // This message leaves out a `{LITERAL}`.
         let name =
-            self.file.prefix_of(directive).unwrap_or_default() + Kind::suffix(directive.kind);
+            self.file.prefix_of(directive).unwrap_or_default() + directive.kind.suffix();
         printer.at_source(
             &self.sources,
             directive.text.start,

@@ -51,7 +51,7 @@ impl<'a> Finder<'a> {
         range: Range<usize>,
     ) -> Result<Option<Range<usize>>, FindError> {
         self.searches += 1;
-        if self.searches % SEARCHES_BETWEEN_POLLS == 0 && (self.cancelled)() {
+        if self.searches.is_multiple_of(SEARCHES_BETWEEN_POLLS) && (self.cancelled)() {
             return Err(FindError::Cancelled);
         }
         let text = &self.file.sources.text()[directive.text.clone()];

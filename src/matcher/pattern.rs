@@ -314,7 +314,7 @@ fn split_variable_block<'a>(cursor: &mut Cursor<'a>) -> Result<Cursor<'a>, Probl
                     "Invalid substitution block, no ]] found",
                 ));
             }
-            Some(b'\\') => drop(cursor.bump()),
+            Some(b'\\') => _ = cursor.bump(),
             Some(b'[') => depth += 1,
             Some(b']') if depth > 0 => depth -= 1,
             Some(b']') if cursor.eat("]") => return Ok(text),

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
 
 use super::Interruption;
+use super::bracket::ByteSet;
 use super::program::{BOUNDARY_SLOT, Op, Program};
 use super::syntax::Assertion;
 use super::visited::Visited;
@@ -176,11 +177,7 @@ impl<'a> Explorer<'a> {
                         return Ok(None);
                     }
                     let low = position;
-                    while text.get(position).is_some_and(|&byte| set.contains(byte))
-                        && self.visit(op, *point, position + 1)?
-                    {
-                        position += 1;
-                    }
+position = self.run_end(op, set, *point, low)?;
                     if position > low {
                         self.defer(Frame::Resume {
                             op: next,
@@ -223,6 +220,24 @@ impl<'a> Explorer<'a> {
             op = next;
         }
         Ok(Some(position))
+    }
+
+    /// Where the bytes of `set` from `start` on end, or meet a run that was already explored.
+    #[inline]
+    fn run_end(&mut self, op: usize, set: &ByteSet, point: usize, start: usize) -> Result<usize, Interruption> {
+        let members = self.text[start..].iter().take_while(|&&byte| set.contains(byte));
+        if self.path_dependent.contains(&op) {
+            // Remembering each position of each path would cost more than going over it again.
+            let length = members.count();
+            self.charge(length)?;
+            return Ok(start + length);
+        }
+        let mut end = start;
+        for _ in members {
+            if !self.visit(op, point, end + 1)? { break; }
+            end += 1;
+        }
+        Ok(end)
     }
 
     #[inline]
