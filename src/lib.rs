@@ -9,6 +9,8 @@ mod discovery;
 mod explain;
 mod filecheck;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 pub mod matcher;
 mod merge;
 mod outcome;

@@ -153,7 +153,10 @@ impl Args {
             }
             None => "equal sign",
             Some(0) => "variable name",
-            Some(_) => { self.options.define(definition); return; }
+            Some(_) => {
+                self.options.define(definition);
+                return;
+            }
         };
         self.definition_errors.push(format!(
             "Missing {missing} in command-line definition '-D{}'",

@@ -3,9 +3,7 @@
 use bstr::ByteSlice;
 
 use super::printer::{Document, Printer, Severity, SourceDocuments};
-use crate::matcher::{
-    Attempt, Capture, CheckFile, Detail, Misplacement, Outcome, Substitution,
-};
+use crate::matcher::{Attempt, Capture, CheckFile, Detail, Misplacement, Outcome, Substitution};
 
 pub(super) const NEAREST_NOTE: &str = "possible intended match";
 
@@ -115,8 +113,7 @@ impl Report<'_> {
     fn misplaced(&self, printer: &mut Printer, attempt: &Attempt, misplacement: Misplacement) {
         let directive = &self.file.directives[attempt.directive];
         // This message leaves out a `{LITERAL}`.
-        let name =
-            self.file.prefix_of(directive).unwrap_or_default() + directive.kind.suffix();
+        let name = self.file.prefix_of(directive).unwrap_or_default() + directive.kind.suffix();
         printer.at_source(
             &self.sources,
             directive.text.start,
@@ -125,7 +122,7 @@ impl Report<'_> {
         );
         self.note(printer, attempt.span().start, "'next' match was here");
         self.note(printer, attempt.searched.start, "previous match ended here");
-        if let Misplacement::SkippedLine { start } = misplacement {
+        if let Misplacement::TooLate { start } = misplacement {
             self.note(
                 printer,
                 start,

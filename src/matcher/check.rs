@@ -12,6 +12,9 @@ use super::scan::Kind;
 use super::text::{after_line_break, canonicalize};
 use super::verdict::{Attempt, Detail, Failure, Misplacement, Outcome, Verdict};
 
+/// How often `-v` reports a COUNT that keeps finding the same empty match.
+const MAX_REPORTED_ROUNDS: u32 = 1000;
+
 impl CheckFile {
     /// Matches the directives against `input`. Unlike the command, this accepts an empty input.
     pub fn check(&self, input: impl Into<Vec<u8>>) -> Verdict {
@@ -166,7 +169,9 @@ impl<'a> Walk<'a> {
             let previous = std::mem::replace(&mut found, self.require(&query)?);
             self.record(&query, Some(found.clone()), Outcome::Matched);
             // An empty match that is found twice would be found again in every round that is left.
-            if found == previous && self.detail == Detail::Failures {
+            if found == previous
+                && (self.detail == Detail::Failures || query.round >= MAX_REPORTED_ROUNDS)
+            {
                 break;
             }
         }
@@ -176,11 +181,11 @@ impl<'a> Walk<'a> {
 
     fn misplacement(&self, kind: Kind, gap: Range<usize>) -> Option<Misplacement> {
         match kind {
-            Kind::Same => after_line_break(self.input, gap).map(|_| Misplacement::LaterLine),
+            Kind::Same => after_line_break(self.input, gap).map(|_| Misplacement::AfterBreak),
             Kind::Next | Kind::Empty => match after_line_break(self.input, gap.clone()) {
-                None => Some(Misplacement::SameLine),
+                None => Some(Misplacement::TooEarly),
                 Some(start) => after_line_break(self.input, start..gap.end)
-                    .map(|_| Misplacement::SkippedLine { start }),
+                    .map(|_| Misplacement::TooLate { start }),
             },
             _ => None,
         }

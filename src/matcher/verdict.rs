@@ -125,11 +125,11 @@ pub(crate) enum Outcome {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Misplacement {
     /// A NEXT or EMPTY matched on the line of the previous match.
-    SameLine,
+    TooEarly,
     /// A NEXT or EMPTY matched beyond the line that starts here.
-    SkippedLine { start: usize },
+    TooLate { start: usize },
     /// A SAME matched on a later line.
-    LaterLine,
+    AfterBreak,
 }
 
 /// The value that a variable or expression had.
@@ -167,11 +167,11 @@ impl Attempt {
             Outcome::Absent => "excluded string not found in input",
             Outcome::Missing => "expected string not found in input",
             Outcome::Excluded => "excluded string found in input",
-            Outcome::Misplaced(Misplacement::SameLine) => "is on the same line as previous match",
-            Outcome::Misplaced(Misplacement::SkippedLine { .. }) => {
+            Outcome::Misplaced(Misplacement::TooEarly) => "is on the same line as previous match",
+            Outcome::Misplaced(Misplacement::TooLate { .. }) => {
                 "is not on the line after the previous match"
             }
-            Outcome::Misplaced(Misplacement::LaterLine) => {
+            Outcome::Misplaced(Misplacement::AfterBreak) => {
                 "is not on the same line as the previous match"
             }
             Outcome::Invalid(problems) => {

@@ -17,18 +17,31 @@ fn files(checks: &str, input: &str) -> Suite {
 /// `program` in the suite's directory, reading `input` from stdin.
 fn command(suite: &Suite, program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
-    command.current_dir(&suite.root).env_clear().stdin(File::open(suite.root.join("input")).unwrap());
+    command
+        .current_dir(&suite.root)
+        .env_clear()
+        .stdin(File::open(suite.root.join("input")).unwrap());
     command
 }
 
 fn filecheck(suite: &Suite, args: &str) -> Run {
-    suite.run_command(command(suite, LITRUN).arg("filecheck").args(args.split_whitespace()))
+    suite.run_command(
+        command(suite, LITRUN)
+            .arg("filecheck")
+            .args(args.split_whitespace()),
+    )
 }
 
 /// The dump's rows, without trailing blanks.
 fn dump(run: &Run) -> String {
-    let rows = run.stderr.lines().skip_while(|row| *row != "<<<<<<").skip(1);
-    rows.take_while(|row| *row != ">>>>>>").map(|row| format!("\n{}", row.trim_end())).collect()
+    let rows = run
+        .stderr
+        .lines()
+        .skip_while(|row| *row != "<<<<<<")
+        .skip(1);
+    rows.take_while(|row| *row != ">>>>>>")
+        .map(|row| format!("\n{}", row.trim_end()))
+        .collect()
 }
 
 #[test]
@@ -42,7 +55,10 @@ fn a_link_named_filecheck_is_the_command() {
     let suite = files(LOADS, "load r1\nret\n");
     let link = suite.root.join("FileCheck");
     std::os::unix::fs::symlink(LITRUN, &link).unwrap();
-    suite.run_command(command(&suite, link).arg("checks")).exits(1).says("checks:2:13: error: CHECK-NEXT:");
+    suite
+        .run_command(command(&suite, link).arg("checks"))
+        .exits(1)
+        .says("checks:2:13: error: CHECK-NEXT:");
 }
 
 #[test]
@@ -77,7 +93,10 @@ next:2'2     ?         possible intended match"#;
 
 #[test]
 fn the_dump_elides_lines_far_from_an_error() {
-    let suite = files("CHECK-NOT: spill\n", &format!("{0}spill\n{0}", "nop\n".repeat(6)));
+    let suite = files(
+        "CHECK-NOT: spill\n",
+        &format!("{0}spill\n{0}", "nop\n".repeat(6)),
+    );
     let rows = "
        .
        .
@@ -89,16 +108,27 @@ not:1     !~~~~  error: no match expected
        .
        .
        .";
-    assert_eq!(dump(&filecheck(&suite, "checks -dump-input-context 0x1").exits(1)), rows);
-    filecheck(&suite, "checks -dump-input-context=1 -dump-input-filter=all").says("13: nop");
+    assert_eq!(
+        dump(&filecheck(&suite, "checks -dump-input-context 0x1").exits(1)),
+        rows
+    );
+    filecheck(
+        &suite,
+        "checks -dump-input-context=1 -dump-input-filter=all",
+    )
+    .says("13: nop");
     filecheck(&suite, "checks -dump-input=never").never_says("<<<<<<");
 }
 
 #[test]
 fn verbose_reports_go_into_the_dump_unless_there_is_none() {
     let suite = files("CHECK-DAG: nop\nCHECK-DAG: nop\n", "nop nop\n");
-    filecheck(&suite, "checks -v -dump-input=never").exits(0).says("remark: CHECK-DAG: expected string found").never_says("discarded");
-    filecheck(&suite, "checks -vv -dump-input=never").says("match discarded, overlaps earlier DAG match here");
+    filecheck(&suite, "checks -v -dump-input=never")
+        .exits(0)
+        .says("remark: CHECK-DAG: expected string found")
+        .never_says("discarded");
+    filecheck(&suite, "checks -vv -dump-input=never")
+        .says("match discarded, overlaps earlier DAG match here");
     let rows = "
          1: nop nop
 dag:1       ^~~
@@ -106,7 +136,10 @@ dag:2'0     !~~      discard: overlaps earlier match
 dag:2'1         ^~~
          2:
 eof:2       ^";
-    assert_eq!(dump(&filecheck(&suite, "checks -vv -dump-input=always").never_says("remark")), rows);
+    assert_eq!(
+        dump(&filecheck(&suite, "checks -vv -dump-input=always").never_says("remark")),
+        rows
+    );
 }
 
 #[test]
@@ -121,70 +154,125 @@ fn options_take_one_dash_or_two_and_their_values_either_way() {
     let suite = files("A: [[X]]\nB: [[#N]]\n", "MOV 7");
     let rest = "-DX=mov -D#N=3+4 -input-file input checks";
     filecheck(&suite, &format!("-check-prefixes=A,B --ignore-case {rest}")).exits(0);
-    filecheck(&suite, &format!("--check-prefix A -check-prefix=B -ignore-case=1 {rest}")).exits(0);
-    filecheck(&suite, &format!("-check-prefixes A,B --ignore-case=false {rest}")).exits(1);
+    filecheck(
+        &suite,
+        &format!("--check-prefix A -check-prefix=B -ignore-case=1 {rest}"),
+    )
+    .exits(0);
+    filecheck(
+        &suite,
+        &format!("-check-prefixes A,B --ignore-case=false {rest}"),
+    )
+    .exits(1);
 }
 
 #[test]
 fn the_command_line_overrides_the_environment_and_reads_response_files() {
     let suite = files("CHECK: [[X]]\n", "A #B");
-    suite.file("outer", "\u{feff}@inner\r\nchecks\r\n").file("inner", "'-DX=a #b'");
+    suite
+        .file("outer", "\u{feff}@inner\r\nchecks\r\n")
+        .file("inner", "'-DX=a #b'");
     let with_options = |args: &[&str]| {
-        suite.run_command(command(&suite, LITRUN).env("FILECHECK_OPTS", "-ignore-case").arg("filecheck").args(args))
+        suite.run_command(
+            command(&suite, LITRUN)
+                .env("FILECHECK_OPTS", "-ignore-case")
+                .arg("filecheck")
+                .args(args),
+        )
     };
     with_options(&["@outer"]).exits(0);
     with_options(&["@outer", "-ignore-case=0"]).exits(1);
     suite.file("inner", "@outer");
-    with_options(&["@outer"]).exits(1).says("recursive expansion");
+    with_options(&["@outer"])
+        .exits(1)
+        .says("recursive expansion");
 }
 
 #[test]
 fn a_command_line_that_cannot_be_parsed_exits_with_1() {
     let suite = files(LOADS, "load r1\nstore r1\n");
-    filecheck(&suite, "checks --check-prefx=A").exits(1).says("Did you mean '--check-prefix=A'?");
-    filecheck(&suite, "checks --dump-input=often").exits(1).says("Cannot find option named 'often'");
-    filecheck(&suite, "checks --input-file").exits(1).says("requires a value");
-    filecheck(&suite, "checks input").exits(1).says("Too many positional arguments");
+    filecheck(&suite, "checks --check-prefx=A")
+        .exits(1)
+        .says("Did you mean '--check-prefix=A'?");
+    filecheck(&suite, "checks --dump-input=often")
+        .exits(1)
+        .says("Cannot find option named 'often'");
+    filecheck(&suite, "checks --input-file")
+        .exits(1)
+        .says("requires a value");
+    filecheck(&suite, "checks input")
+        .exits(1)
+        .says("Too many positional arguments");
 }
 
 #[test]
 fn nothing_usable_to_check_exits_with_2() {
     let suite = files("CHECK-NOT: x\nBAD: {{(}}\n", "");
-    filecheck(&suite, "").exits(2).says("<check-file> not specified");
-    filecheck(&suite, "absent").exits(2).says("Could not open check file 'absent': No such file or directory\n");
-    filecheck(&suite, "checks --input-file=.").exits(2).says("Could not open input file '.'");
-    filecheck(&suite, "checks --check-prefix=BAD").exits(2).says("checks:2:8: error: invalid regex");
-    filecheck(&suite, "checks -DX").exits(2).says("Missing equal sign");
-    filecheck(&suite, "checks -D#N=U").exits(2).says("undefined variable: U");
-    filecheck(&suite, "checks").exits(2).says("'<stdin>' is empty");
+    filecheck(&suite, "")
+        .exits(2)
+        .says("<check-file> not specified");
+    filecheck(&suite, "absent")
+        .exits(2)
+        .says("Could not open check file 'absent': No such file or directory\n");
+    filecheck(&suite, "checks --input-file=.")
+        .exits(2)
+        .says("Could not open input file '.'");
+    filecheck(&suite, "checks --check-prefix=BAD")
+        .exits(2)
+        .says("checks:2:8: error: invalid regex");
+    filecheck(&suite, "checks -DX")
+        .exits(2)
+        .says("Missing equal sign");
+    filecheck(&suite, "checks -D#N=U")
+        .exits(2)
+        .says("undefined variable: U");
+    filecheck(&suite, "checks")
+        .exits(2)
+        .says("'<stdin>' is empty");
     filecheck(&suite, "checks --allow-empty").exits(0);
 }
 
 #[test]
 fn a_file_beyond_the_size_limit_is_refused_unread() {
     let suite = files(LOADS, "");
-    File::create(suite.root.join("sparse")).unwrap().set_len(1 << 32).unwrap();
-    filecheck(&suite, "checks --input-file=sparse").exits(2).says("larger than the limit");
+    File::create(suite.root.join("sparse"))
+        .unwrap()
+        .set_len(1 << 32)
+        .unwrap();
+    filecheck(&suite, "checks --input-file=sparse")
+        .exits(2)
+        .says("larger than the limit");
 }
 
 #[test]
 fn a_malformed_implicit_not_is_reported_but_does_not_fail() {
     let suite = files(LOADS, "load r1\nstore r1\n");
-    filecheck(&suite, "checks --implicit-check-not={{").exits(0).says("command line:1:22: error:");
+    filecheck(&suite, "checks --implicit-check-not={{")
+        .exits(0)
+        .says("command line:1:22: error:");
     suite.file("input", "");
-    filecheck(&suite, "checks --implicit-check-not={{").exits(2).says("command line:1:22: error:");
+    filecheck(&suite, "checks --implicit-check-not={{")
+        .exits(2)
+        .says("command line:1:22: error:");
 }
 
 #[test]
 fn the_check_file_can_come_from_stdin() {
     let suite = files("ret\n", "CHECK: nop\n");
-    filecheck(&suite, "- --input-file checks").exits(1).says("<stdin>:1:8: error:").says("Check file: -\n");
+    filecheck(&suite, "- --input-file checks")
+        .exits(1)
+        .says("<stdin>:1:8: error:")
+        .says("Check file: -\n");
 }
 
 #[test]
 fn help_and_version_go_to_stdout() {
     let suite = files("", "");
-    for (args, phrase) in [("-h", "--match-full-lines"), ("--version", "FileCheck 22"), ("-dump-input=help", "^~~")] {
+    for (args, phrase) in [
+        ("-h", "--match-full-lines"),
+        ("--version", "FileCheck 22"),
+        ("-dump-input=help", "^~~"),
+    ] {
         let run = filecheck(&suite, args).exits(0).says(phrase);
         assert_eq!(run.stderr, "");
     }
@@ -197,7 +285,10 @@ fn a_closed_pipe_leaves_the_exit_code_alone() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = command(&suite, LITRUN);
-        command.args(["filecheck", args]).stdout(Stdio::from(writer.try_clone().unwrap())).stderr(writer);
+        command
+            .args(["filecheck", args])
+            .stdout(Stdio::from(writer.try_clone().unwrap()))
+            .stderr(writer);
         assert_eq!(command.status().unwrap().code(), Some(code));
     }
 }

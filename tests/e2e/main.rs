@@ -1,3 +1,4 @@
 //! Tests of the litrun binary as users run it.
 
+mod filecheck;
 mod support;

@@ -177,7 +177,7 @@ impl<'a> Explorer<'a> {
                         return Ok(None);
                     }
                     let low = position;
-position = self.run_end(op, set, *point, low)?;
+                    position = self.run_end(op, set, *point, low)?;
                     if position > low {
                         self.defer(Frame::Resume {
                             op: next,
@@ -224,8 +224,16 @@ position = self.run_end(op, set, *point, low)?;
 
     /// Where the bytes of `set` from `start` on end, or meet a run that was already explored.
     #[inline]
-    fn run_end(&mut self, op: usize, set: &ByteSet, point: usize, start: usize) -> Result<usize, Interruption> {
-        let members = self.text[start..].iter().take_while(|&&byte| set.contains(byte));
+    fn run_end(
+        &mut self,
+        op: usize,
+        set: &ByteSet,
+        point: usize,
+        start: usize,
+    ) -> Result<usize, Interruption> {
+        let members = self.text[start..]
+            .iter()
+            .take_while(|&&byte| set.contains(byte));
         if self.path_dependent.contains(&op) {
             // Remembering each position of each path would cost more than going over it again.
             let length = members.count();
@@ -234,7 +242,9 @@ position = self.run_end(op, set, *point, low)?;
         }
         let mut end = start;
         for _ in members {
-            if !self.visit(op, point, end + 1)? { break; }
+            if !self.visit(op, point, end + 1)? {
+                break;
+            }
             end += 1;
         }
         Ok(end)

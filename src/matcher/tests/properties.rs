@@ -73,7 +73,7 @@ fn dag_shortcuts_end_where_the_full_search_does() {
         "[[X]][[X:.]]",
     ];
     for _ in 0..3000 {
-        let chosen = rng.choose_multiple(patterns.into_iter(), 3);
+        let chosen = rng.choose_multiple(patterns, 3);
         let checks: String = (0..10)
             .map(|_| format!("C-DAG: {}\n", chosen[rng.usize(..3)]))
             .collect();
