@@ -109,3 +109,36 @@ fn parse_listing(listing: &[u8]) -> Option<Vec<PathBuf>> {
     }
     Some(libraries)
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_libraries_listed_are_those_that_the_environment_selects() {
+        let directory = tempfile::tempdir().unwrap();
+        let at = |name| directory.path().join(name);
+        std::fs::write(at("main.c"), "int main(void) { return 0; }").unwrap();
+        for command in [
+            "-shared -o libextra.so",
+            "-Wl,--no-as-needed -L. -lextra -o dynamic",
+            "-static -o static",
+        ] {
+            let mut cc = Command::new("cc");
+            cc.current_dir(&directory)
+                .arg("main.c")
+                .args(command.split(' '));
+            assert!(cc.status().unwrap().success());
+        }
+        let list = |name, path: &Path| {
+            loaded_files(&at(name), &[("LD_LIBRARY_PATH".into(), path.into())].into()).unwrap()
+        };
+        let files = list("dynamic", directory.path()).unwrap();
+        assert_eq!(files[..2], [at("dynamic"), at("libextra.so")]);
+        assert!(files.iter().all(|file| file.is_file()));
+        assert_eq!(list("dynamic", Path::new("/nowhere")), None);
+        assert_eq!(list("dynamic", Path::new(".")), None);
+        assert_eq!(list("static", directory.path()), Some(vec![at("static")]));
+        assert_eq!(list("main.c", directory.path()), None);
+    }
+}

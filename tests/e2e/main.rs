@@ -1,4 +1,5 @@
 //! Tests of the litrun binary as users run it.
 
 mod filecheck;
+mod fork_server;
 mod support;

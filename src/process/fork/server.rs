@@ -19,7 +19,7 @@ use crate::process::{Child, Resource};
 /// The calls after which each tuning has, for llc, cost about as much by its absence as it costs
 /// to apply. A run that ends sooner is better off without.
 const BIND_AFTER: usize = 8;
-const HUGE_PAGES_AFTER: usize = 32;
+const HUGE_CODE_AFTER: usize = 32;
 
 /// A tool's server in any state. Dropping it ends the process and waits for that.
 pub(super) struct Server {
@@ -74,8 +74,9 @@ impl Server {
 
     fn tuning_due(&self) -> u64 {
         match self.calls.fetch_add(1, Ordering::Relaxed) {
+            0 if huge_pages_suit(self.recipe()) => wire::HUGE_HEAP,
             BIND_AFTER => wire::BIND,
-            HUGE_PAGES_AFTER if huge_pages_suit(self.recipe()) => wire::USE_HUGE_PAGES,
+            HUGE_CODE_AFTER if huge_pages_suit(self.recipe()) => wire::HUGE_CODE,
             _ => 0,
         }
     }

@@ -27,10 +27,12 @@ pub const SET_UMASK: u64 = 1;
 pub const NO_CORE: u64 = 2;
 /// Flag: before this fork, bind the symbols that each child would otherwise look up again.
 pub const BIND: u64 = 4;
-/// Flag: before this fork, move code and heap to huge pages.
-pub const USE_HUGE_PAGES: u64 = 8;
+/// Flag: before this fork, have the heap grow into huge pages.
+pub const HUGE_HEAP: u64 = 8;
+/// Flag: before this fork, copy large libraries to huge pages.
+pub const HUGE_CODE: u64 = 16;
 
-/// The size of huge page that [`USE_HUGE_PAGES`] assumes.
+/// The size of huge page that these flags assume.
 pub const HUGE_PAGE: usize = 2 << 20;
 
 /// The head of a request. NUL-terminated strings follow: the directory, the arguments and the

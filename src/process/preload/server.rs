@@ -39,9 +39,11 @@ pub unsafe fn serve() -> Strings {
             if flags & wire::BIND != 0 {
                 bind::bind_all();
             }
-            if flags & wire::USE_HUGE_PAGES != 0 {
-                huge_pages::move_code();
+            if flags & wire::HUGE_HEAP != 0 {
                 huge_pages::move_heap();
+            }
+            if flags & wire::HUGE_CODE != 0 {
+                huge_pages::move_code();
             }
             if thread.fork_as_sibling() == Side::Child {
                 let argv = child::set_up(&mut *packet, &descriptors);
