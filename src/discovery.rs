@@ -22,6 +22,7 @@ pub(crate) struct Discovered {
     pub warnings: Vec<String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct TestFile {
     pub suite: Arc<Suite>,
     pub settings: Arc<Settings>,

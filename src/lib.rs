@@ -24,5 +24,6 @@ mod shell;
 mod state;
 mod target;
 mod text;
+mod update;
 
 pub use cli::main;

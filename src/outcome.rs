@@ -120,6 +120,8 @@ pub(crate) struct TestResult {
     /// The failed attempts before the one that `runs` describes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub update: Option<Update>,
 }
 
 impl TestResult {
@@ -151,6 +153,9 @@ pub(crate) struct RunResult {
     pub prefixes: Vec<String>,
     /// The prefixes of the directives that failed.
     pub failed_prefixes: Vec<String>,
+    /// Given when the code is FAIL.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<FailureKind>,
     /// Why the line failed or was skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
@@ -181,6 +186,56 @@ impl From<RunCode> for Code {
             RunCode::Fail => Self::Fail,
             RunCode::Timeout => Self::Timeout,
             RunCode::Skipped => Self::Skipped,
+        }
+    }
+}
+
+/// What sort of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum FailureKind {
+    /// FileCheck's directives did not match its input.
+    Mismatch,
+    /// FileCheck gave up before matching, as when a prefix has no directives.
+    CheckError,
+    /// A program was ended by a signal.
+    Crash,
+    /// A program exited with a status that the line does not accept.
+    ToolError,
+    MissingTool,
+    /// The shell refused the line, or could not set it up.
+    ShellFault,
+    OutputLimit,
+}
+
+/// What `--update-tests` did about a test that failed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Update {
+    pub outcome: UpdateOutcome,
+    /// The script that fixed the test, or why its file was left as it was.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum UpdateOutcome {
+    Fixed,
+    HandWritten,
+    Refused,
+}
+
+impl Update {
+    pub fn new(outcome: UpdateOutcome, message: String) -> Self {
+        let message = Reason::new(message).message;
+        Self { outcome, message }
+    }
+}
+
+impl fmt::Display for Update {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.outcome {
+            UpdateOutcome::Fixed => write!(f, "updated: {}", self.message),
+            _ => write!(f, "not updated: {}", self.message),
         }
     }
 }

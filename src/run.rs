@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::config::Overrides;
-use crate::discovery;
+use crate::discovery::{self, TestFile};
 use crate::outcome::{Event, Results};
 use crate::plan::{self, Plan};
 use crate::process::{self, Launcher, signals};
@@ -16,6 +16,7 @@ use crate::report::{self, Console, Reports, Terminal, diagnose};
 use crate::schedule::{self, Resources, Stop};
 use crate::state::{Access, State};
 use crate::text;
+use crate::update::{self, Rerun, Rewritten, Updater};
 
 /// Matching recurses as deep as a pattern nests, within stated limits.
 const WORKER_STACK: usize = 16 << 20;
@@ -27,6 +28,7 @@ pub(crate) struct Options {
     pub request: plan::Request,
     pub schedule: schedule::Options,
     pub report: report::Options,
+    pub update: Option<update::Options>,
     pub workers: usize,
     pub fork_server: bool,
     pub allow_empty: bool,
@@ -41,22 +43,66 @@ pub(crate) enum Conclusion {
     Signalled(i32),
 }
 
+/// A plan, with what it takes to run it once.
+pub(crate) struct Round<'a> {
+    pub plan: Plan,
+    options: &'a Options,
+    state: State,
+    start: Start,
+}
+
+/// When the work on a round began.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    instant: Instant,
+    time: SystemTime,
+}
+
+/// What a round leaves behind.
+pub(crate) struct Ending {
+    pub results: Results,
+    /// The tests that `--update-tests` replaced.
+    pub rewritten: Vec<Rewritten>,
+}
+
 /// Runs the tests.
 pub(crate) fn run(options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
-    let start = Instant::now();
+    let start = Start::now();
+    take_charge()?;
+    let reports = Reports::prepare(&options.report)?;
+    let round = Round::plan(discover(options)?, options, Access::Claim, start)?;
+    round.check_selection()?;
+    let results = round.run(terminal, &mut || false)?.results;
+    conclude(&results, &reports, terminal)
+}
+
+/// Makes this process answer signals and adopt what tests leave behind. Called once.
+pub(crate) fn take_charge() -> Result<()> {
     signals::listen().context("cannot handle signals")?;
     process::adopt_orphans();
-    let reports = Reports::prepare(&options.report)?;
-    let (plan, state) = prepare(options, Access::Claim)?;
-    let mut results = execute(&plan, options, terminal)?;
-    results.elapsed = start.elapsed().as_secs_f64();
-    if let Err(error) = state.record(&results) {
-        diagnose(
-            "warning",
-            format_args!("cannot save the run state, which --filter-failed needs: {error}"),
-        );
+    Ok(())
+}
+
+/// The tests that the paths name; at least one.
+pub(crate) fn discover(options: &Options) -> Result<Vec<TestFile>> {
+    let found = discovery::discover(&options.paths, &options.config)?;
+    found
+        .warnings
+        .iter()
+        .for_each(|warning| diagnose("warning", warning));
+    if found.tests.is_empty() {
+        bail!("no tests were found");
     }
-    let written = reports.finish(&results, terminal);
+    Ok(found.tests)
+}
+
+/// Writes the reports of a round.
+pub(crate) fn conclude(
+    results: &Results,
+    reports: &Reports,
+    terminal: &mut Terminal,
+) -> Result<Conclusion> {
+    let written = reports.finish(results, terminal);
     match signals::received() {
         Some(signal) => {
             written.unwrap_or_else(|error| diagnose("error", error));
@@ -65,14 +111,16 @@ pub(crate) fn run(options: &Options, terminal: &mut Terminal) -> Result<Conclusi
         None if results.interrupted => {
             written.map(|()| Conclusion::Signalled(signal_hook::consts::SIGPIPE))
         }
-        None => written.map(|()| Conclusion::of(&results)),
+        None => written.map(|()| Conclusion::of(results)),
     }
 }
 
 /// Prints the names of the selected tests.
 pub(crate) fn show_tests(options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
-    let (plan, _) = prepare(options, Access::Look)?;
-    let mut names: Vec<_> = plan
+    let round = Round::plan(discover(options)?, options, Access::Look, Start::now())?;
+    round.check_selection()?;
+    let mut names: Vec<_> = round
+        .plan
         .tests
         .iter()
         .map(|test| format!("  {}\n", test.file.name()))
@@ -92,37 +140,75 @@ impl Conclusion {
     }
 }
 
-fn prepare(options: &Options, access: Access) -> Result<(Plan, State)> {
-    let found = discovery::discover(&options.paths, &options.config)?;
-    found
-        .warnings
-        .iter()
-        .for_each(|warning| diagnose("warning", warning));
-    if found.tests.is_empty() {
-        bail!("no tests were found");
+impl Start {
+    pub fn now() -> Self {
+        Self {
+            instant: Instant::now(),
+            time: SystemTime::now(),
+        }
     }
-    let state = State::open(found.tests.iter().map(|test| &*test.suite), access)?;
-    state.notes.iter().for_each(|note| diagnose("note", note));
-    let pool = pool(options.workers.min(found.tests.len()))?;
-    let plan = pool.install(|| plan::plan(found.tests, &options.request, &state))?;
-    plan.warnings
-        .iter()
-        .for_each(|warning| diagnose("warning", warning));
-    if plan.selected == 0 && !options.allow_empty {
-        let hint = if options.request.only_failed {
-            "; --filter-failed keeps only those that failed last time"
-        } else {
-            ""
-        };
-        bail!(
-            "none of the {} is selected{hint} (--allow-empty-runs accepts this)",
-            text::count(plan.discovered, "test")
-        );
-    }
-    Ok((plan, state))
 }
 
-fn execute(plan: &Plan, options: &Options, terminal: &mut Terminal) -> Result<Results> {
+impl<'a> Round<'a> {
+    /// `files` is not empty.
+    pub fn plan(
+        files: Vec<TestFile>,
+        options: &'a Options,
+        access: Access,
+        start: Start,
+    ) -> Result<Self> {
+        let state = State::open(files.iter().map(|test| &*test.suite), access)?;
+        state.notes.iter().for_each(|note| diagnose("note", note));
+        let pool = pool(options.workers.min(files.len()))?;
+        let plan = pool.install(|| plan::plan(files, &options.request, &state))?;
+        plan.warnings
+            .iter()
+            .for_each(|warning| diagnose("warning", warning));
+        Ok(Self {
+            plan,
+            options,
+            state,
+            start,
+        })
+    }
+
+    /// Refuses a run that would pass by testing nothing.
+    pub fn check_selection(&self) -> Result<()> {
+        if self.plan.selected == 0 && !self.options.allow_empty {
+            let hint = if self.options.request.only_failed {
+                "; --filter-failed keeps only those that failed last time"
+            } else {
+                ""
+            };
+            bail!(
+                "none of the {} is selected{hint} (--allow-empty-runs accepts this)",
+                text::count(self.plan.discovered, "test")
+            );
+        }
+        Ok(())
+    }
+
+    /// Runs the plan and records the history. `abandon` is asked often; a yes ends the round as
+    /// an interrupt would.
+    pub fn run(self, terminal: &mut Terminal, abandon: &mut dyn FnMut() -> bool) -> Result<Ending> {
+        let mut ending = execute(&self, terminal, abandon)?;
+        ending.results.elapsed = self.start.instant.elapsed().as_secs_f64();
+        if let Err(error) = self.state.record(&ending.results) {
+            diagnose(
+                "warning",
+                format_args!("cannot save the run state, which --filter-failed needs: {error}"),
+            );
+        }
+        Ok(ending)
+    }
+}
+
+fn execute(
+    round: &Round,
+    terminal: &mut Terminal,
+    abandon: &mut dyn FnMut() -> bool,
+) -> Result<Ending> {
+    let Round { plan, options, .. } = round;
     let workers = options.workers.min(schedule::width(plan)).max(1);
     process::make_room_for(workers);
     let temp = match std::env::var_os("LIT_PRESERVES_TMP") {
@@ -152,12 +238,12 @@ fn execute(plan: &Plan, options: &Options, terminal: &mut Terminal) -> Result<Re
     };
     results.tests.reserve_exact(plan.tests.len());
     let mut console = Console::new(plan, workers, &options.report.verbosity, terminal);
-    let stop = schedule::run(plan, &options.schedule, &resources, |event| {
+    let (stop, rewritten) = run_and_update(round, &resources, |event| {
         console.handle(&event);
         if let Event::TestFinished { result, .. } | Event::TestUnreached { result } = event {
             results.tests.push(*result);
         }
-        if console.is_closed() {
+        if console.is_closed() || abandon() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
@@ -197,7 +283,59 @@ fn execute(plan: &Plan, options: &Options, terminal: &mut Terminal) -> Result<Re
             ),
         );
     }
-    Ok(results)
+    Ok(Ending { results, rewritten })
+}
+
+/// Runs the plan. Under `--update-tests`, `listen` hears of a failure once its repair was tried.
+fn run_and_update(
+    round: &Round,
+    resources: &Resources,
+    mut listen: impl FnMut(Event) -> ControlFlow<()>,
+) -> (Option<Stop>, Vec<Rewritten>) {
+    let Round {
+        plan,
+        options,
+        state,
+        start,
+    } = round;
+    let Some(update) = &options.update else {
+        return (
+            schedule::run(plan, &options.schedule, resources, listen),
+            Vec::new(),
+        );
+    };
+    let mut updater = Updater::new(update, plan, start.time);
+    let stop = schedule::run(plan, &options.schedule, resources, |event| {
+        updater
+            .screen(event)
+            .map_or(ControlFlow::Continue(()), &mut listen)
+    });
+    let rerun = Rerun {
+        request: &options.request,
+        state,
+        schedule: &schedule::Options {
+            max_failures: None,
+            max_time: None,
+            ..options.schedule.clone()
+        },
+        resources,
+    };
+    let is_late =
+        || (options.schedule.max_time).is_some_and(|most| start.instant.elapsed() >= most);
+    let should_stop = || stop == Some(Stop::Listener) || signals::received().is_some() || is_late();
+    let mut is_broken_off = false;
+    let rewritten = updater.finish(options.workers, &rerun, &should_stop, |event| {
+        let flow = listen(event);
+        is_broken_off |= flow.is_break();
+        flow
+    });
+    let late_stop = signals::received().map(|_| Stop::Signal);
+    (
+        late_stop
+            .or(is_broken_off.then_some(Stop::Listener))
+            .or(stop),
+        rewritten,
+    )
 }
 
 fn pool(threads: usize) -> Result<ThreadPool> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 use fancy_regex::Regex;
 
+use super::edit_loop::EditLoopArgs;
 use super::shard::ShardChoice;
 use super::values::{name_regex, regex, seconds};
 use crate::config::Size;
@@ -56,6 +57,8 @@ pub(super) struct RunArgs {
     pub report: ReportArgs,
     #[command(flatten)]
     pub shards: ShardArgs,
+    #[command(flatten)]
+    pub edit_loop: EditLoopArgs,
 }
 
 #[derive(Args)]
@@ -200,6 +203,9 @@ pub(super) struct ReportArgs {
     /// List the tests that passed on a retry
     #[arg(long)]
     pub show_flakypass: bool,
+    /// List the tests that --update-tests repaired
+    #[arg(long)]
+    pub show_fixed: bool,
     /// List the tests that failed as expected
     #[arg(long)]
     pub show_xfail: bool,

@@ -23,6 +23,7 @@ impl RunArgs {
             execution,
             report,
             shards,
+            edit_loop,
         } = self;
         let report = report.resolve();
         let cores = || std::thread::available_parallelism().ok();
@@ -72,6 +73,7 @@ impl RunArgs {
                 keep_passing_output: report.needs_passing_output(),
             },
             report,
+            update: edit_loop.update()?,
             workers: execution
                 .workers
                 .or_else(cores)
@@ -91,6 +93,7 @@ impl ReportArgs {
             (self.show_unsupported, Code::Unsupported),
             (self.show_pass, Code::Pass),
             (self.show_flakypass, Code::FlakyPass),
+            (self.show_fixed, Code::Fixed),
             (self.show_xfail, Code::Xfail),
         ];
         let verbosity = Verbosity {

@@ -30,7 +30,7 @@ const PYTHON_LOCAL_FILES: [&str; 2] = ["lit.local.cfg.py", "lit.local.cfg"];
 const DEFAULT_MAX_OUTPUT: Size = Size(512 << 20);
 
 /// A tree of tests.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Suite {
     pub name: String,
     /// Absolute, with symbolic links resolved.

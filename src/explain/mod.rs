@@ -8,6 +8,7 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::outcome::FailureKind;
 use crate::outcome::{Code, Reason};
 use crate::plan::{Line, Test};
 use crate::process::Status;
@@ -33,22 +34,6 @@ pub(crate) struct Failure {
     pub reason: Reason,
     /// The prefixes whose directives failed.
     pub prefixes: Vec<String>,
-}
-
-/// What sort of thing went wrong.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum FailureKind {
-    /// FileCheck's directives did not match its input.
-    Mismatch,
-    /// A program was ended by a signal.
-    Crash,
-    /// A program exited with a status that the line does not accept.
-    ToolError,
-    MissingTool,
-    /// The shell refused the line, or could not set it up.
-    ShellFault,
-    OutputLimit,
 }
 
 impl Account {
@@ -122,6 +107,9 @@ fn of_pipeline(commands: &[Executed], test: &Test, line: &Line) -> Account {
         );
     };
     let kind = match culprit.status {
+        Some(Status::Exited(2)) if trouble::program(culprit).starts_with("FileCheck") => {
+            FailureKind::CheckError
+        }
         Some(Status::Exited(_)) => FailureKind::ToolError,
         _ => FailureKind::Crash,
     };

@@ -49,7 +49,7 @@ pub use source::ParseError;
 pub use verdict::{Failure, Verdict};
 
 pub(crate) use numeric::radix_of;
-pub(crate) use scan::Kind;
+pub(crate) use scan::{Kind, Scanner};
 pub(crate) use source::{Origin, Problem, ProblemClass, Sources};
 pub(crate) use text::{LineIndex, line_around};
 pub(crate) use verdict::{Attempt, Capture, Detail, Misplacement, Outcome, Substitution};

@@ -129,6 +129,17 @@ pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -
     })
 }
 
+/// Plans one test with all its RUN lines, whatever is selected.
+pub(crate) fn alone(file: TestFile, request: &Request, state: &State) -> Plan {
+    Plan {
+        tests: vec![analyse::test(file, state, request.run_lines).0],
+        discovered: 1,
+        selected: 1,
+        shard: None,
+        warnings: Vec::new(),
+    }
+}
+
 /// Warns of each LLVM tool that the tests would take from another directory than llc's.
 fn foreign_tools(tests: &[Test], programs: Vec<BTreeSet<String>>) -> Vec<String> {
     let mut checked = BTreeMap::new();

@@ -147,6 +147,9 @@ impl Writer {
             // For consumers that do not know <flakyFailure>.
             element.set_system_out(self.log(&log::of_test(test, Scope::FailedLines)));
         }
+        if let Some(update) = &test.update {
+            element.set_system_out(xml(&format!("{}, {update}", test.code)));
+        }
         if !test.warnings.is_empty() {
             element.set_system_err(xml(&test.warnings.join("\n")));
         }

@@ -47,6 +47,7 @@ pub(super) fn of_test(test: &TestResult, scope: Scope) -> String {
             .map(|at| format!("{}:{}: ", at.file, at.line));
         let _ = writeln!(log, "{}{}", place.unwrap_or_default(), reason.message);
     }
+    log.extend(test.update.iter().map(|update| format!("{update}\n")));
     for warning in &test.warnings {
         let _ = writeln!(log, "warning: {warning}");
     }

@@ -11,6 +11,7 @@ mod progress;
 mod summary;
 mod tally;
 mod terminal;
+mod updates;
 mod verbosity;
 
 use std::path::PathBuf;

@@ -29,6 +29,7 @@ pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
         text.extend(tests.iter().map(|test| format!("  {}\n", test.name())));
         text.push('\n');
     }
+    text += &super::updates::render(results, verbosity);
     let mut counts: BTreeMap<Code, usize> = groups
         .iter()
         .map(|(&code, tests)| (code, tests.len()))

@@ -35,7 +35,7 @@ impl Which {
     pub fn includes(self, code: Code) -> bool {
         match code {
             _ if code.is_failure() => self >= Self::Failed,
-            Code::FlakyPass => self >= Self::FailedOrFlaky,
+            Code::FlakyPass | Code::Fixed => self >= Self::FailedOrFlaky,
             _ => self == Self::All,
         }
     }

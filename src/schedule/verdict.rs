@@ -46,6 +46,7 @@ pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
         partial: test.partial,
         warnings: [test.warnings.clone(), state.warnings].concat(),
         earlier_attempts: Vec::new(),
+        update: None,
     }
 }
 
@@ -88,6 +89,7 @@ impl Judge<'_> {
             target: line.target.clone(),
             prefixes: line.prefixes.clone(),
             failed_prefixes: Vec::new(),
+            kind: None,
             reason: None,
             output: String::new(),
         };
@@ -135,6 +137,7 @@ impl Judge<'_> {
             ),
             (None, None, Some(failure)) => {
                 run.failed_prefixes = failure.prefixes;
+                run.kind = Some(failure.kind);
                 self.fail(run, RunCode::Fail, failure.code, failure.reason);
             }
             (None, None, None) => run.code = RunCode::Pass,
