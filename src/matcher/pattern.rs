@@ -158,31 +158,46 @@ impl<'a> PatternParser<'a> {
         let mut cursor = Cursor::new(self.source, span);
         let last_bar = memchr::memrchr(b'|', cursor.rest()).map(|at| cursor.at + at);
         while !cursor.is_empty() {
-            let start = cursor.at;
-            let piece = if cursor.eat("{{") {
-                let unclosed = || {
-                    vec![Problem::new(
-                        start,
-                        "found start of regex string with no end '}}'",
-                    )]
-                };
-                let text = cursor.split_off("}}").ok_or_else(unclosed)?;
-                let group = (last_bar > Some(start)).then(|| self.next_group());
-                Piece::Regex {
-                    block: self.block(text.rest().into(), text.span())?,
-                    group,
-                }
-            } else if !cursor.sees("[[[") && cursor.eat("[[") {
-                let text = split_variable_block(&mut cursor).map_err(|problem| vec![problem])?;
-                self.variable_block(text, line)?
-            } else {
-                cursor.at += 1;
-                cursor.at += find_block(cursor.rest()).unwrap_or(cursor.rest().len());
-                Piece::Text(start..cursor.at)
-            };
-            pieces.push(piece);
+            let groups = self.groups;
+            let piece = self.piece(&mut cursor, line, last_bar);
+            // A group that is left open spoils what came before it too.
+            if piece.is_err() && self.groups > groups {
+                pieces.clear();
+            }
+            pieces.push(piece?);
         }
         Ok(())
+    }
+
+    /// `last_bar` is where the pattern's last `|` is.
+    fn piece(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        line: Option<usize>,
+        last_bar: Option<usize>,
+    ) -> Result<Piece, Vec<Problem>> {
+        let start = cursor.at;
+        Ok(if cursor.eat("{{") {
+            let unclosed = || {
+                vec![Problem::new(
+                    start,
+                    "found start of regex string with no end '}}'",
+                )]
+            };
+            let text = cursor.split_off("}}").ok_or_else(unclosed)?;
+            let group = (last_bar > Some(start)).then(|| self.next_group());
+            Piece::Regex {
+                block: self.block(text.rest().into(), text.span())?,
+                group,
+            }
+        } else if !cursor.sees("[[[") && cursor.eat("[[") {
+            let text = split_variable_block(cursor).map_err(|problem| vec![problem])?;
+            self.variable_block(text, line)?
+        } else {
+            cursor.at += 1;
+            cursor.at += find_block(cursor.rest()).unwrap_or(cursor.rest().len());
+            Piece::Text(start..cursor.at)
+        })
     }
 
     fn next_group(&mut self) -> usize {

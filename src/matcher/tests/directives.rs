@@ -253,6 +253,22 @@ fn implicit_nots_fill_the_gaps_between_ordered_matches() {
 }
 
 #[test]
+fn a_malformed_implicit_not_excludes_what_precedes_the_fault_unless_a_group_is_open() {
+    check_with(
+        options().implicit_check_not("spill{{(}}"),
+        "C: ret\n",
+        "spill ret",
+        Fail(&[0]),
+    );
+    check_with(
+        options().implicit_check_not("spill[[X:(]]"),
+        "C: ret\n",
+        "spill ret",
+        Pass,
+    );
+}
+
+#[test]
 fn full_lines_anchor_positive_patterns() {
     let mut options = options();
     options.match_full_lines(true);
