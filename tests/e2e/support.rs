@@ -203,3 +203,15 @@ fn from_test_script(variable: &str) -> PathBuf {
         .unwrap_or_else(|| panic!("{variable} is not set; run scripts/test"))
         .into()
 }
+
+/// Waits for something that another process is about to do.
+#[track_caller]
+pub fn wait_for(mut has_happened: impl FnMut() -> bool) {
+    for _ in 0..6000 {
+        if has_happened() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("it never happened");
+}
