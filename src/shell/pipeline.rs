@@ -196,10 +196,13 @@ impl Pipeline<'_> {
     /// Ends what still runs, hands over the records and returns the pipeline's status.
     fn finish(self, executed: &mut Vec<Executed>) -> Status {
         let mut result = Status::SUCCESS;
-        let mut groups = Vec::new();
+        let (mut groups, mut pipes) = (Vec::new(), Vec::new());
         for stage in self.stages {
             match stage.body {
-                Body::Running(running) => groups.push(running.into_group()),
+                Body::Running(mut running) => {
+                    pipes.extend(running.take_pipes());
+                    groups.push(running.into_group());
+                }
                 Body::Pending(_) => continue,
                 Body::Done => {}
             }
@@ -213,7 +216,9 @@ impl Pipeline<'_> {
             result = failure.or(so_far).unwrap_or(Status::SUCCESS);
             executed.push(stage.outlets.into_record(failure));
         }
+        // A process that prints while it handles TERM must not die of a closed pipe instead.
         Group::terminate(groups);
+        drop(pipes);
         result
     }
 }

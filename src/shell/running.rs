@@ -144,6 +144,11 @@ impl Running {
         self.abandoned
     }
 
+    /// litrun's ends of the command's output pipes.
+    pub fn take_pipes(&mut self) -> impl Iterator<Item = PipeReader> {
+        self.taps.drain(..).map(|tap| tap.pipe)
+    }
+
     pub fn into_group(self) -> Group {
         self.child.into_group()
     }
