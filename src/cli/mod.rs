@@ -15,6 +15,7 @@ use clap::Parser;
 
 use crate::report::{Reports, Terminal, diagnose};
 use crate::run::{self, Conclusion};
+use crate::shell::standalone;
 use crate::{filecheck, merge};
 use args::{Cli, Command, MergeArgs, RunArgs};
 
@@ -24,13 +25,8 @@ const ERROR: u8 = 2;
 /// Runs litrun with the process's arguments, as the `litrun` binary does.
 pub fn main() -> ExitCode {
     let argv: Vec<OsString> = std::env::args_os().collect();
-    // FileCheck has its own grammar of options, so its arguments do not go through clap.
-    match argv.as_slice() {
-        [name, args @ ..] if is_named_filecheck(name.as_ref()) => {
-            return filecheck::main(args).into();
-        }
-        [_, command, args @ ..] if command == "filecheck" => return filecheck::main(args).into(),
-        _ => {}
+    if let Some(status) = act_as_tool(&argv) {
+        return status.into();
     }
     let cli = Cli::parse_from(argv);
     let mut terminal = Terminal::default();
@@ -52,10 +48,18 @@ pub fn main() -> ExitCode {
     }))
 }
 
-fn is_named_filecheck(program: &Path) -> bool {
-    program
-        .file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"FileCheck"))
+/// LLVM's tools have their own grammars of options, so their arguments do not go through clap.
+fn act_as_tool(argv: &[OsString]) -> Option<u8> {
+    let (program, args) = argv.split_first()?;
+    Some(
+        match (Path::new(program).file_name()?.as_encoded_bytes(), args) {
+            (b"not", _) => standalone::not(args),
+            (b"count", _) => standalone::count(args),
+            (name, _) if name.starts_with(b"FileCheck") => filecheck::main(args),
+            (_, [command, args @ ..]) if command == "filecheck" => filecheck::main(args),
+            _ => return None,
+        },
+    )
 }
 
 fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {

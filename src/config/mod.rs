@@ -184,6 +184,7 @@ impl Loader {
                 mode: shell::ShellMode::Internal,
                 pipefail: true,
                 builtin_paths: Vec::new(),
+                bash_wrapper: Vec::new(),
             },
             env: environment::inherited(),
             toolchain: Arc::default(),
@@ -200,6 +201,11 @@ impl Loader {
         settings.suffixes = file.suffixes.unwrap_or(settings.suffixes);
         settings.excludes = file.excludes.unwrap_or(settings.excludes);
         settings.requires.extend(file.requires);
+        if let Some(mode) = file.shell {
+            settings.own_features.retain(|feature| feature != "shell");
+            (settings.own_features)
+                .extend((mode == shell::ShellMode::Bash).then(|| "shell".into()));
+        }
         settings.own_features.extend(file.features);
         settings.features = OnceLock::new();
         settings.known_tools.extend(file.known_tools);

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use bstr::ByteSlice;
 use regex::Regex;
 
-use super::{Account, Failure, FailureKind, trouble};
+use super::{Account, Failure, FailureKind};
 use crate::filecheck::{Finished, Mismatch};
 use crate::outcome::{Code, Reason};
 use crate::plan::{Line, Test};
@@ -23,7 +23,7 @@ const MAX_LINE: usize = 240;
 pub(super) fn account(command: &Executed, test: &Test, line: &Line) -> Option<Account> {
     match &command.check {
         Some(check) => built_in(check, test, line),
-        None if trouble::program(command).starts_with("FileCheck") => external(command, test, line),
+        None if command.may_run_filecheck() => external(command, test, line),
         None => None,
     }
 }

@@ -67,7 +67,7 @@ impl Account {
 pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
     let mut account = match &outcome.end {
         Ok(status) if status.success() => Account::default(),
-        Err(Fault::Stopped) => Account::default(),
+        Err(Fault::Stopped | Fault::Bypassed) => Account::default(),
         Err(Fault::Broken(message)) => Account::unresolved(message, test, line),
         Err(fault) => {
             let kind = match fault {

@@ -34,7 +34,7 @@ pub(super) fn of_shell(fault: &Fault) -> String {
             Size(*limit)
         ),
         Fault::Refused(message) | Fault::Broken(message) => message.clone(),
-        Fault::Stopped => "the command was stopped".into(),
+        Fault::Stopped | Fault::Bypassed => "the command was stopped".into(),
     }
 }
 

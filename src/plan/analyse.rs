@@ -7,12 +7,12 @@ use std::path::Path;
 
 use super::effects::Effects;
 use super::independence::{self, RunLines};
-use super::{Line, Test, Verdict, flags, targeting};
+use super::{Line, Test, Verdict, dialect, flags, targeting};
 use crate::discovery::TestFile;
 use crate::outcome::{Code, Reason};
 use crate::script::{self, Condition, Features, Paths, RunLine, Script};
 use crate::shell::syntax::{self, CommandLine};
-use crate::shell::{self, FileCheckMode, Invocation};
+use crate::shell::{self, FileCheckMode, Invocation, ShellMode};
 use crate::state::{Scratch, State};
 use crate::{filecheck, text};
 
@@ -26,6 +26,7 @@ pub(super) fn test(file: TestFile, state: &State, run_lines: RunLines) -> (Test,
         file,
         verdict: None,
         lines: Vec::new(),
+        shell: ShellMode::Internal,
         xfail: false,
         retries: None,
         partial: false,
@@ -109,13 +110,31 @@ fn fill_in(
             Reason::new(format!("shell syntax: {error}")).at(&path, line.place.first)
         })
     };
-    let commands = lines.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+    let commands;
+    (test.shell, commands) = match settings.shell.mode {
+        ShellMode::Internal => (
+            ShellMode::Internal,
+            lines.iter().map(parse).collect::<Result<_, _>>()?,
+        ),
+        ShellMode::Bash => dialect::bash_suite(&lines, settings),
+    };
+    if settings.shell.mode == ShellMode::Internal {
+        test.warnings.extend(
+            lines
+                .iter()
+                .zip(&commands)
+                .filter_map(dialect::accidental_pass),
+        );
+    }
 
     let cwd = test.file.working_directory();
-    let effects: Vec<_> = commands
+    let mut effects: Vec<_> = commands
         .iter()
         .map(|command| Effects::of(command, &cwd, &settings.known_tools))
         .collect();
+    for line in &mut effects {
+        line.opaque |= test.shell == ShellMode::Bash;
+    }
     let roles = independence::roles(&lines, &effects, &scratch.path, &source, run_lines);
     let targets = targeting::targets(&commands, &effects, &source);
     for program in commands

@@ -2,6 +2,7 @@
 //! the shard and the order. It runs no test.
 
 mod analyse;
+mod dialect;
 mod effects;
 mod flags;
 mod independence;
@@ -25,6 +26,7 @@ pub(crate) use shard::Sharding;
 use crate::discovery::TestFile;
 use crate::outcome::{Code, Reason, Shard};
 use crate::script::Place;
+use crate::shell::ShellMode;
 use crate::state::{Entry, Last, Scratch, State};
 use crate::target::Target;
 
@@ -56,6 +58,8 @@ pub(crate) struct Test {
     pub lines: Vec<Line>,
     /// The directory of `%t`, if a line names it.
     pub scratch: Option<Scratch>,
+    /// The shell that runs it. A suite for bash leaves its plain tests to the internal one.
+    pub shell: ShellMode,
     pub xfail: bool,
     pub retries: Option<u32>,
     /// Whether the selection left a RUN line out.
@@ -75,7 +79,7 @@ pub(crate) struct Verdict {
 
 pub(crate) struct Line {
     pub place: Place,
-    /// Known to parse. The text is kept and not the syntax tree, which is ten times the size.
+    /// Known to parse, unless the test is for bash. The text is kept and not the syntax tree, which is ten times the size.
     pub command: Vec<u8>,
     pub target: Target,
     pub prefixes: Vec<String>,

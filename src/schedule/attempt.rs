@@ -48,6 +48,8 @@ pub(super) enum Halt {
     Timeout,
     AfterFailure,
     Run(Stop),
+    /// bash ended the test well without reporting on the line.
+    Bypassed,
 }
 
 impl<'a> Attempt<'a> {

@@ -67,11 +67,13 @@ pub(crate) fn run(
         .iter()
         .map(|test| Attempt::new(test, units(test).len()))
         .collect();
+    let links = crate::shell::Links::default();
     let (events, inbox) = mpsc::channel();
     let worker = Worker {
         options,
         resources,
         control: &control,
+        links: &links,
         events,
     };
     resources.pool.in_place_scope(|scope| {

@@ -131,6 +131,11 @@ impl Judge<'_> {
                     reason.at(&self.test.file.source(), run.line),
                 );
             }
+            (Some(Halt::Bypassed), ..) => {
+                run.reason = Some(Reason::new(
+                    "an earlier RUN line ended bash, or redirected its stderr",
+                ))
+            }
             (Some(_), ..) => self.skip(
                 run,
                 "it ran out of time after an earlier RUN line had failed",

@@ -4,14 +4,14 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Sender;
 
-use super::attempt::{Attempt, Record, State};
+use super::attempt::{Attempt, Halt, Record, State};
 use super::clock::Clock;
 use super::control::Control;
 use super::{Options, Resources, units, verdict};
 use crate::explain::{self, Account};
 use crate::outcome::{self, Code, Event, TestResult};
 use crate::plan::{Role, Test};
-use crate::shell::{Shell, syntax};
+use crate::shell::{Fault, Links, ScriptLine, Shell, ShellMode};
 use crate::text;
 
 /// The first attempts of a test that is retried many times are kept, and the last.
@@ -31,6 +31,7 @@ pub(super) struct Worker<'a> {
     pub options: &'a Options,
     pub resources: &'a Resources<'a>,
     pub control: &'a Control,
+    pub links: &'a Links,
     pub events: Sender<Event>,
 }
 
@@ -151,12 +152,11 @@ impl Worker<'_> {
                     Some(shell) => shell,
                     None => shell.insert(self.open_shell(job, line.role)?),
                 };
-                let outcome = shell.run(
-                    &syntax::parse(&line.command).map_err(io::Error::other)?,
-                    &|| clock.should_stop(),
-                );
+                let outcome = shell.run(&line.command, &|| clock.should_stop());
                 record.elapsed = clock.elapsed();
-                record.halt = clock.halt();
+                let bypassed =
+                    matches!(outcome.end, Err(Fault::Bypassed)).then_some(Halt::Bypassed);
+                record.halt = clock.halt().or(bypassed);
                 Ok(explain::account(&outcome, test, line))
             });
             record.account = account.unwrap_or_else(|why| Account::unresolved(&why, test, line));
@@ -165,7 +165,8 @@ impl Worker<'_> {
                 line: number,
             });
         }
-        let passed = record.halt.is_none() && record.account.failure.is_none();
+        let passed =
+            matches!(record.halt, None | Some(Halt::Bypassed)) && record.account.failure.is_none();
         if passed && !self.options.keep_passing_output {
             record.account.output = String::new();
         }
@@ -192,12 +193,17 @@ impl Worker<'_> {
         if let Some(temp) = self.resources.temp {
             env.extend(["TMPDIR", "TMP", "TEMP", "TEMPDIR"].map(|name| (name.into(), temp.into())));
         }
-        Ok(Shell::new(
-            &test.file.settings.shell,
-            self.resources.launcher,
-            cwd,
-            env,
-        ))
+        let options = &test.file.settings.shell;
+        let mut shell = Shell::new(options, self.resources.launcher, self.links, cwd, env)?;
+        if test.shell == ShellMode::Bash {
+            let lines = test.lines.iter().filter(|line| line.role != Role::Empty);
+            let lines = lines.map(|line| ScriptLine {
+                number: line.place.first,
+                command: &line.command,
+            });
+            shell.use_bash(lines.collect());
+        }
+        Ok(shell)
     }
 
     fn send(&self, event: Event) {

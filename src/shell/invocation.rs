@@ -6,8 +6,12 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::state::Options;
+use super::state::{Options, ShellMode};
 use crate::process::{Environment, Status};
+
+/// The variables that keep an expected crash of an LLVM tool short and quiet.
+pub(super) const QUIET_CRASH: [&str; 2] =
+    ["LLVM_DISABLE_CRASH_REPORT", "LLVM_DISABLE_SYMBOLIZATION"];
 
 /// A command's own arguments and what its wrappers ask for.
 pub(crate) struct Invocation<'a, W> {
@@ -15,29 +19,34 @@ pub(crate) struct Invocation<'a, W> {
     pub argv: &'a [W],
     pub(super) edits: Vec<Edit<'a>>,
     pub(super) negations: Negations,
-    /// Whether it is the `not` program that starts the command, and not the shell.
+    /// Whether it is bash or the `not` program that would start the command under lit.
     pub(super) in_program: bool,
 }
 
 impl<'a, W: AsRef<OsStr>> Invocation<'a, W> {
     /// For analysis, which knows a tool by its file name: any path to a `not` is a wrapper.
     pub fn unwrap(words: &'a [W]) -> Result<Self, String> {
-        Self::read(words, |word| {
-            Path::new(word).file_name() == Some("not".as_ref())
-        })
+        let is_not = |word: &OsStr| Path::new(word).file_name() == Some("not".as_ref());
+        Self::read(words, ShellMode::Internal, is_not)
     }
 
     /// For running: only a `not` that is built in is a wrapper.
     pub(super) fn for_shell(words: &'a [W], options: &Options) -> Result<Self, String> {
-        Self::read(words, |word| options.builtin_name(word) == "not")
+        Self::read(words, options.mode, |word| {
+            options.builtin_name(word) == "not"
+        })
     }
 
-    fn read(mut words: &'a [W], is_not: impl Fn(&OsStr) -> bool) -> Result<Self, String> {
+    fn read(
+        mut words: &'a [W],
+        mode: ShellMode,
+        is_not: impl Fn(&OsStr) -> bool,
+    ) -> Result<Self, String> {
         let mut edits = Vec::new();
         let mut negations = Vec::new();
         let word = |words: &'a [W], index: usize| words.get(index).map(|w| w.as_ref().as_bytes());
-        // Behind LLVM's `not` program the shell's own words mean nothing.
-        let mut in_program = false;
+        // Behind LLVM's `not` program, and in bash, the internal shell's words mean nothing.
+        let mut in_program = mode == ShellMode::Bash;
         loop {
             let (negation, length) = match (word(words, 0), word(words, 1)) {
                 (None, _) => return Err("`not` and `!` need a command after them".into()),
@@ -118,7 +127,7 @@ impl<'a> Edit<'a> {
 }
 
 /// The negations in front of a command, outermost first.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Negations(Vec<Negation>);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -130,6 +139,14 @@ enum Negation {
 }
 
 impl Negations {
+    /// Splits the arguments of the `not` program into its negation and its command.
+    pub fn of_program(args: &[OsString]) -> (Self, &[OsString]) {
+        match args {
+            [flag, command @ ..] if flag == "--crash" => (Self(vec![Negation::Crash]), command),
+            command => (Self(vec![Negation::NotProgram]), command),
+        }
+    }
+
     pub fn expect_crash(&self) -> bool {
         self.0.contains(&Negation::Crash)
     }

@@ -9,9 +9,20 @@ use rustix::fs::{Access, access};
 /// relative name only on `search_path`, even one with a slash.
 pub(crate) fn find_program(name: &OsStr, search_path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     let here = matches!(name.as_encoded_bytes().first(), Some(b'.' | b'/')).then(|| cwd.join(name));
-    here.filter(|path| path.is_file()).or_else(|| {
-        std::env::split_paths(search_path)
-            .map(|directory| cwd.join(directory).join(name))
-            .find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok())
-    })
+    (here.filter(|path| path.is_file())).or_else(|| search(name, search_path, cwd))
+}
+
+/// Looks a program up as bash does: a name with a slash is a path, and any other is searched for.
+pub(super) fn find_executable(name: &OsStr, search_path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+    if name.as_encoded_bytes().contains(&b'/') {
+        Some(cwd.join(name)).filter(|path| path.is_file())
+    } else {
+        search(name, search_path, cwd)
+    }
+}
+
+fn search(name: &OsStr, search_path: &OsStr, cwd: &Path) -> Option<PathBuf> {
+    std::env::split_paths(search_path)
+        .map(|directory| cwd.join(directory).join(name))
+        .find(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok())
 }

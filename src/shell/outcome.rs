@@ -1,6 +1,7 @@
 //! What running a command line produced.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use crate::filecheck;
 use crate::process::Status;
@@ -11,6 +12,15 @@ pub(crate) struct Outcome {
     pub end: Result<Status, Fault>,
     /// In the order they started, a list for each pipeline.
     pub pipelines: Vec<Vec<Executed>>,
+}
+
+impl From<Fault> for Outcome {
+    fn from(fault: Fault) -> Self {
+        Self {
+            end: Err(fault),
+            pipelines: Vec::new(),
+        }
+    }
 }
 
 /// An end that no operator or `not` can catch.
@@ -26,6 +36,8 @@ pub(crate) enum Fault {
     Flood { program: OsString, limit: u64 },
     /// The caller asked for the line to stop.
     Stopped,
+    /// bash ended well without a word of this line, as after `exit 0`.
+    Bypassed,
 }
 
 impl From<std::io::Error> for Fault {
@@ -59,6 +71,12 @@ pub(crate) struct Executed {
 }
 
 impl Executed {
+    /// Whether it is a FileCheck program, or a shell that may have run one.
+    pub fn may_run_filecheck(&self) -> bool {
+        let name = Path::new(&self.argv[0]).file_name().unwrap_or_default();
+        name == "bash" || name == "sh" || name.as_encoded_bytes().starts_with(b"FileCheck")
+    }
+
     pub(super) fn new(argv: Vec<OsString>) -> Self {
         let (stdout, stderr, diverted) = Default::default();
         Self {

@@ -6,24 +6,17 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::time::Duration;
-
-use rustix::event::{Timespec, poll};
-use rustix::io::Errno;
 
 use super::builtin::{Builtin, Call, Output};
 use super::flow::{Link, Outlets};
 use super::invocation::Negations;
 use super::outcome::{Executed, Fault};
 use super::redirect::Sink;
-use super::running::Running;
+use super::running::{self, Running};
 use super::stage::{self, Company, Prepared, Program};
-use super::state::{Host, Leftover, State};
+use super::state::{Host, State};
 use super::syntax::Command;
 use crate::process::{Environment, Group, Status};
-
-/// The longest wait between two looks at the stop request and at the size of output files.
-const TICK: Duration = Duration::from_millis(50);
 
 /// Runs the commands and records each in `executed`. The status is the last one that is a failure,
 /// or without `pipefail` the last command's.
@@ -98,10 +91,12 @@ impl Pipeline<'_> {
                 stdin: command.streams.stdin,
             }),
             Program::External(tool) => Body::Running(Running::start(
-                &command,
                 tool,
+                &command.argv,
+                command.env.as_ref().unwrap_or(&self.state.env),
+                &self.state.cwd,
+                &command.streams,
                 self.host.launcher,
-                self.state,
             )?),
         };
         let (stdout, stderr) = (command.streams.stdout, command.streams.stderr);
@@ -149,17 +144,7 @@ impl Pipeline<'_> {
             Body::Running(mut running) => {
                 match running.advance(&mut stage.input, &mut stage.outlets, next.as_deref_mut()) {
                     Ok(true) => {
-                        let program = &stage.outlets.record.argv[0];
-                        if running.output_was_abandoned() {
-                            self.state.abandoned.push(program.clone());
-                        }
-                        let mut group = running.into_group();
-                        if group.is_alive() {
-                            self.state.leftovers.push(Leftover {
-                                program: program.clone(),
-                                group,
-                            });
-                        }
+                        running.retire(&stage.outlets.record.argv[0], self.state);
                         Body::Done
                     }
                     unfinished => {
@@ -179,18 +164,15 @@ impl Pipeline<'_> {
     /// Sleeps until some process can make progress, or for one tick.
     fn wait(&self) -> Result<(), Fault> {
         let mut descriptors = Vec::new();
-        let mut timeout = TICK;
+        let mut patience = None;
         for (index, stage) in self.stages.iter().enumerate() {
             if let Body::Running(running) = &stage.body {
                 let next = self.stages.get(index + 1).map(|stage| &stage.input);
                 running.interests(&stage.input, next, &mut descriptors);
-                timeout = timeout.min(running.patience().unwrap_or(TICK));
+                patience = patience.or(running.patience());
             }
         }
-        match poll(&mut descriptors, Timespec::try_from(timeout).ok().as_ref()) {
-            Ok(_) | Err(Errno::INTR) => Ok(()),
-            Err(error) => Err(error.into()),
-        }
+        running::wait(&mut descriptors, patience)
     }
 
     /// Ends what still runs, hands over the records and returns the pipeline's status.

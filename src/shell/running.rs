@@ -1,19 +1,24 @@
 //! One external command of a pipeline, with litrun's ends of its pipes.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags};
-use rustix::io::ioctl_fionbio;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, ioctl_fionbio};
 
 use super::flow::{Link, Outlets};
 use super::outcome::Fault;
-use super::redirect::Sink;
-use super::stage::{Prepared, Tool};
-use super::state::State;
-use crate::process::{Child, Group, Launcher, Spec};
+use super::redirect::{Sink, Streams};
+use super::stage::Tool;
+use super::state::{Leftover, State};
+use crate::process::{Child, Environment, Group, Launcher, Spec};
+
+/// The longest wait between two looks at the stop request and at the size of output files.
+const TICK: Duration = Duration::from_millis(50);
 
 /// How long after a command's exit its output may stay open in a process that it left behind.
 const LINGER: Duration = Duration::from_secs(2);
@@ -42,12 +47,13 @@ impl Tap {
 
 impl Running {
     pub fn start(
-        command: &Prepared,
         tool: &Tool,
+        argv: &[OsString],
+        env: &Environment,
+        cwd: &Path,
+        streams: &Streams,
         launcher: &Launcher,
-        state: &State,
     ) -> Result<Self, Fault> {
-        let streams = &command.streams;
         let (stdin, feed) = match &streams.stdin {
             Some(file) => (OwnedFd::from(File::try_clone(file)?), None),
             None => {
@@ -77,9 +83,9 @@ impl Running {
         };
         let spec = Spec {
             program: &tool.path,
-            argv: &command.argv,
-            env: command.env.as_ref().unwrap_or(&state.env),
-            cwd: &state.cwd,
+            argv,
+            env,
+            cwd,
             limits: &tool.limits,
             start: tool.start,
             stdin: stdin.as_fd(),
@@ -139,9 +145,16 @@ impl Running {
         (is_unannounced && self.taps.is_empty()).then_some(Duration::from_millis(1))
     }
 
-    /// Whether litrun stopped waiting for the end of the command's output.
-    pub fn output_was_abandoned(&self) -> bool {
-        self.abandoned
+    /// Tells the shell what a finished command of `program` has left behind.
+    pub fn retire(self, program: &OsStr, state: &mut State) {
+        if self.abandoned {
+            state.abandoned.push(program.into());
+        }
+        let mut group = self.into_group();
+        if group.is_alive() {
+            let program = program.into();
+            state.leftovers.push(Leftover { program, group });
+        }
     }
 
     /// litrun's ends of the command's output pipes.
@@ -192,5 +205,14 @@ impl Running {
             }
         }
         Ok(())
+    }
+}
+
+/// Sleeps until a descriptor is ready, for one tick at most.
+pub(super) fn wait(descriptors: &mut [PollFd], patience: Option<Duration>) -> Result<(), Fault> {
+    let timeout = Timespec::try_from(patience.unwrap_or(TICK));
+    match poll(descriptors, timeout.ok().as_ref()) {
+        Ok(_) | Err(Errno::INTR) => Ok(()),
+        Err(error) => Err(error.into()),
     }
 }

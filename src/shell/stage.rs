@@ -1,16 +1,16 @@
 //! Prepares one command of a pipeline: its arguments, environment, streams and program.
 
 use std::borrow::Cow;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::builtin::{self, Builtin};
 use super::expansion;
-use super::invocation::{Invocation, Negations};
-use super::lookup::find_program;
+use super::invocation::{Invocation, Negations, QUIET_CRASH};
+use super::lookup::{find_executable, find_program};
 use super::outcome::Fault;
 use super::redirect::Streams;
-use super::state::{FileCheckMode, Options, State};
+use super::state::{FileCheckMode, Options, ShellMode, State, search_path};
 use super::syntax::Command;
 use crate::process::{Environment, Limits, Resource, Start};
 use crate::text;
@@ -65,7 +65,6 @@ pub(super) fn prepare(
     let mut builtin =
         builtin::find(builtin_name).filter(|_| is_llvm_tool || !invocation.in_program);
     if builtin_name == "FileCheck" {
-        argv.splice(1..1, options.filecheck_args.iter().cloned());
         builtin = builtin.filter(|_| options.filecheck == FileCheckMode::BuiltIn);
     }
     let program = match builtin {
@@ -85,12 +84,14 @@ pub(super) fn prepare(
         }
         Some(builtin) => Program::Builtin(builtin),
         None => {
-            let search_path = env
-                .get(OsStr::new("PATH"))
-                .or(state.env.get(OsStr::new("PATH")));
-            let path = find_program(
+            let find = if invocation.in_program {
+                find_executable
+            } else {
+                find_program
+            };
+            let path = find(
                 name,
-                search_path.map_or("".as_ref(), OsString::as_os_str),
+                search_path(&env).unwrap_or(state.search_path()),
                 &state.cwd,
             )
             .ok_or_else(|| Fault::NotFound {
@@ -100,7 +101,7 @@ pub(super) fn prepare(
             if invocation.negations.expect_crash() {
                 // An expected crash should cost no core file and no symbolised backtrace.
                 limits.resources.push((Resource::Core, Some(0)));
-                for variable in ["LLVM_DISABLE_CRASH_REPORT", "LLVM_DISABLE_SYMBOLIZATION"] {
+                for variable in QUIET_CRASH {
                     env.to_mut().entry(variable.into()).or_insert("1".into());
                 }
             }
@@ -111,8 +112,19 @@ pub(super) fn prepare(
             })
         }
     };
+    // The link to FileCheck adds the configured arguments itself.
+    let is_link =
+        matches!(&program, Program::External(tool) if tool.path.starts_with(&state.links));
+    if builtin_name == "FileCheck" && !is_link {
+        argv.splice(1..1, options.filecheck_args.iter().cloned());
+    }
     let umask = state.limits.umask.map_or(0, u32::from);
-    let streams = Streams::open(&command.redirects, &state.cwd, umask)?;
+    let streams = Streams::open(&command.redirects, &state.cwd, umask).map_err(|fault| {
+        match (fault, options.mode) {
+            (Fault::Broken(message), ShellMode::Bash) => Fault::Refused(message),
+            (fault, _) => fault,
+        }
+    })?;
     let env = if let Cow::Owned(env) = env {
         Some(env)
     } else {

@@ -21,6 +21,8 @@ pub(crate) struct Options {
     /// Programs named `FileCheck`, `not` or `count` that run in process when a command names
     /// exactly that path.
     pub builtin_paths: Vec<PathBuf>,
+    /// A program and its arguments, such as valgrind's, that bash is started under.
+    pub bash_wrapper: Vec<OsString>,
 }
 
 impl Options {
@@ -63,6 +65,8 @@ pub(super) struct State {
     pub leftovers: Vec<Leftover>,
     /// Programs whose output was still open, in another process, long after they ended.
     pub abandoned: Vec<OsString>,
+    /// The directory, first on PATH, in which other programs find FileCheck, `not` and `count`.
+    pub links: PathBuf,
 }
 
 pub(super) struct Leftover {
@@ -70,8 +74,12 @@ pub(super) struct Leftover {
     pub group: Group,
 }
 
+pub(super) fn search_path(env: &Environment) -> Option<&OsStr> {
+    env.get(OsStr::new("PATH")).map(OsString::as_os_str)
+}
+
 impl State {
-    pub fn new(cwd: PathBuf, env: Environment) -> Self {
+    pub fn new(cwd: PathBuf, env: Environment, links: PathBuf) -> Self {
         let (directory_stack, limits, leftovers, abandoned) = Default::default();
         Self {
             cwd,
@@ -80,6 +88,11 @@ impl State {
             limits,
             leftovers,
             abandoned,
+            links,
         }
+    }
+
+    pub fn search_path(&self) -> &OsStr {
+        search_path(&self.env).unwrap_or_default()
     }
 }

@@ -47,6 +47,8 @@ pub(crate) struct Word {
     pub text: Vec<u8>,
     /// For a word with an unquoted `*` or `?`: the text with its quoted wildcards escaped.
     pub glob: Option<Vec<u8>>,
+    /// Whether it has a variable or a command that another shell would expand.
+    pub has_variable: bool,
 }
 
 impl AsRef<OsStr> for Word {
@@ -271,6 +273,7 @@ impl<'a> Lexer<'a> {
                     rest
                 }
                 [byte, rest @ ..] => {
+                    word.has_variable |= begins_variable(self.rest);
                     word.unquoted(*byte);
                     rest
                 }
@@ -279,7 +282,15 @@ impl<'a> Lexer<'a> {
         Ok(Word {
             glob: word.has_wildcard.then_some(word.pattern),
             text: word.text,
+            has_variable: word.has_variable,
         })
+    }
+}
+
+fn begins_variable(text: &[u8]) -> bool {
+    match text {
+        [b'$', next, ..] => next.is_ascii_alphabetic() || b"_{(".contains(next),
+        text => text.starts_with(b"`"),
     }
 }
 
@@ -288,6 +299,7 @@ struct WordBuilder {
     text: Vec<u8>,
     pattern: Vec<u8>,
     has_wildcard: bool,
+    has_variable: bool,
 }
 
 impl WordBuilder {
@@ -300,6 +312,7 @@ impl WordBuilder {
                 [b'\\', byte @ (b'"' | b'\\' | b'$'), rest @ ..] if quote == b'"' => (byte, rest),
                 [byte, rest @ ..] => (byte, rest),
             };
+            self.has_variable |= quote == b'"' && begins_variable(text);
             self.literal(*byte);
             text = rest;
         }

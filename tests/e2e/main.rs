@@ -2,6 +2,7 @@
 
 mod config;
 mod discovery;
+mod bash;
 mod filecheck;
 mod fork_server;
 mod processes;

@@ -1,6 +1,6 @@
 //! `cat`, `count`, `env` with no command, and `FileCheck`.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 
 use super::flags::{Accepted, Arguments};
 use super::{Call, Output};
@@ -50,18 +50,32 @@ fn show(byte: u8, out: &mut Vec<u8>) {
 }
 
 pub(super) fn count(call: Call) -> Output {
-    let expected = match call.args {
-        [number] => number.to_string_lossy().trim_start().parse::<usize>().ok(),
+    compare_count(call.args, memchr::memchr_iter(b'\n', &call.stdin).count())
+}
+
+/// What `count` says to an input of `found` lines.
+pub(in crate::shell) fn compare_count(args: &[OsString], found: usize) -> Output {
+    let expected = match args {
+        [number] => expected_count(number.to_string_lossy().trim_start()),
         _ => None,
     };
-    let found = memchr::memchr_iter(b'\n', &call.stdin).count();
     match expected {
         None => Output {
             status: 2,
             ..Output::complaining("usage: count <expected line count>")
         },
-        Some(expected) if expected == found => Output::default(),
+        Some(expected) if usize::try_from(expected) == Ok(found) => Output::default(),
         Some(expected) => Output::complaining(format!("Expected {expected} lines, got {found}.")),
+    }
+}
+
+/// LLVM's `count` takes a word that does not begin with a number for 0.
+fn expected_count(word: &str) -> Option<i64> {
+    let digits = word.strip_prefix(['+', '-']).unwrap_or(word);
+    if digits.starts_with(|c: char| c.is_ascii_digit()) {
+        word.parse().ok()
+    } else {
+        Some(0)
     }
 }
 

@@ -12,6 +12,8 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 
+pub(super) use filters::compare_count;
+
 use super::outcome::Fault;
 use super::stage::Company;
 use super::state::{Host, State};

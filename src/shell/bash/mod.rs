@@ -1,0 +1,138 @@
+//! Runs a list of command lines in one bash process, and reports on them one at a time.
+//!
+//! bash never waits for litrun, and whether the lines passed is decided by its exit status alone.
+//! The marks that it prints between them only say which line the output and a failure belong to.
+
+mod script;
+mod transcript;
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+
+use tempfile::NamedTempFile;
+
+pub(crate) use script::ScriptLine;
+
+use super::flow::{Link, Outlets};
+use super::lookup::find_executable;
+use super::outcome::{Executed, Fault, Outcome};
+use super::redirect::{Sink, Streams};
+use super::running::{self, Running};
+use super::stage::Tool;
+use super::state::{Host, State};
+use crate::process::{Group, Start, Status};
+use transcript::Transcript;
+
+const BASH: &str = "bash";
+
+pub(super) struct Bash {
+    /// Until it has ended.
+    process: Option<Running>,
+    status: Option<Status>,
+    transcript: Transcript,
+    /// Whether a line has been given bash's exit status, so that none is left to report on.
+    is_over: bool,
+    _script: NamedTempFile,
+}
+
+impl Bash {
+    pub fn start(lines: &[ScriptLine], host: &Host, state: &State) -> Result<Self, Fault> {
+        let mut file = NamedTempFile::new_in(&state.links)?;
+        let mark = format!("litrun-{:016x}", fastrand::u64(..));
+        file.write_all(&script::compose(lines, &mark, host.options.pipefail))?;
+
+        let mut argv = host.options.bash_wrapper.clone();
+        let find = |name: &OsStr| {
+            // A suite may narrow its tests' PATH to a directory of tools.
+            let own_path = std::env::var_os("PATH").unwrap_or_default();
+            find_executable(name, state.search_path(), &state.cwd)
+                .or_else(|| find_executable(name, &own_path, &state.cwd))
+                .ok_or_else(|| {
+                    let name = name.display();
+                    Fault::Broken(format!("the test needs {name}, which is not on PATH"))
+                })
+        };
+        argv.extend([find(BASH.as_ref())?.into(), file.path().into()]);
+        let tool = Tool {
+            path: find(&argv[0])?,
+            limits: state.limits.clone(),
+            start: Start::Spawn,
+        };
+        // One pipe for both streams keeps all output in order with the marks.
+        let streams = Streams {
+            stdin: None,
+            stdout: Sink::Onward,
+            stderr: Sink::Onward,
+        };
+        let process = Running::start(
+            &tool,
+            &argv,
+            &state.env,
+            &state.cwd,
+            &streams,
+            host.launcher,
+        )?;
+        Ok(Self {
+            process: Some(process),
+            status: None,
+            transcript: Transcript::new(&mark, file.path().as_os_str().as_bytes()),
+            is_over: false,
+            _script: file,
+        })
+    }
+
+    /// Waits for the end of the next line.
+    pub fn next_line(&mut self, host: &Host, state: &mut State) -> Outcome {
+        if self.is_over {
+            return Fault::Bypassed.into();
+        }
+        let mut record = Executed::new(vec![BASH.into()]);
+        let end = self.follow(&mut record, host, state);
+        if end.is_err() {
+            Group::terminate(Vec::from_iter(self.process.take().map(Running::into_group)));
+            self.transcript.flush(&mut record.stderr);
+            self.is_over = true;
+        }
+        record.status = end.as_ref().ok().copied();
+        record.failed = record.status.is_some_and(|status| !status.success());
+        Outcome {
+            end,
+            pipelines: vec![vec![record]],
+        }
+    }
+
+    fn follow(
+        &mut self,
+        record: &mut Executed,
+        host: &Host,
+        state: &mut State,
+    ) -> Result<Status, Fault> {
+        let limit = host.options.max_output;
+        let mut outlets = Outlets::new(record.argv.clone(), Sink::Onward, Sink::Onward, limit);
+        let (mut input, mut output) = (Link::closed(), Link::default());
+        while !self.transcript.read_line(&mut record.stderr) {
+            let Some(process) = &mut self.process else {
+                self.transcript.flush(&mut record.stderr);
+                self.is_over = true;
+                return Ok(self.status.unwrap_or(Status::FAILURE));
+            };
+            if (host.should_stop)() {
+                return Err(Fault::Stopped);
+            }
+            let has_ended = process.advance(&mut input, &mut outlets, Some(&mut output))?;
+            self.status = self.status.or(outlets.record.status);
+            let bytes = output.take();
+            if bytes.is_empty() && !has_ended {
+                let mut descriptors = Vec::new();
+                process.interests(&input, None, &mut descriptors);
+                running::wait(&mut descriptors, process.patience())?;
+            }
+            self.transcript.push(&bytes);
+            if let Some(process) = self.process.take_if(|_| has_ended) {
+                process.retire(BASH.as_ref(), state);
+            }
+        }
+        Ok(Status::SUCCESS)
+    }
+}

@@ -1,0 +1,53 @@
+//! Writes the script that bash runs for a test.
+
+use bstr::ByteSlice;
+
+use super::transcript::{ESCAPE_SPELLING, TRACE};
+use crate::shell::READ_FILE;
+
+/// One command line for bash.
+pub(crate) struct ScriptLine<'a> {
+    /// The number that bash's messages should give for it.
+    pub number: u32,
+    pub command: &'a [u8],
+}
+
+/// The lines are groups in one `&&` list, as under lit, so a syntax error in any of them keeps all
+/// from running. Tracing is on as well, because a test can see it through `( ... ) 2>&1`.
+pub(super) fn compose(lines: &[ScriptLine], mark: &str, pipefail: bool) -> Vec<u8> {
+    let mut script = format!("PS4=$'{ESCAPE_SPELLING}{TRACE}'; ").into_bytes();
+    if pipefail {
+        script.extend(b"set -o pipefail; ");
+    }
+    script.extend(b"set -x;");
+    let between = format!(
+        " && {{ set +x; }} 2>/dev/null && builtin printf '{ESCAPE_SPELLING}{mark}\\n' >&2 \
+         && {{ set -x; }} 2>/dev/null &&"
+    );
+    let mut number = 1;
+    for (index, line) in lines.iter().enumerate() {
+        if index > 0 {
+            script.extend(between.as_bytes());
+        }
+        // A comment must not swallow the next line, even one with the same number.
+        let gap = line.number.saturating_sub(number).max((index > 0).into());
+        script.extend(std::iter::repeat_n(b'\n', gap as usize));
+        number += gap;
+        script.extend([b"{ ", &with_files_read(line.command)[..], b"; }"].concat());
+    }
+    script.push(b'\n');
+    script
+}
+
+/// Spells `%{readfile:PATH}` for bash, which would not notice a missing file without the test.
+fn with_files_read(mut command: &[u8]) -> Vec<u8> {
+    let (mut text, mut checks) = (Vec::new(), Vec::new());
+    while let Some((before, rest)) = command.split_once_str(READ_FILE)
+        && let Some((path, after)) = rest.split_once_str("}")
+    {
+        text.extend([before, b"$(cat ", path, b")"].concat());
+        checks.extend([b" && test -e ", path].concat());
+        command = after;
+    }
+    [&text, command, &checks].concat()
+}

@@ -1,0 +1,64 @@
+//! `not` and `count` as programs, which the binary is when a link to it has one of those names.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, Write};
+use std::process::Command;
+
+use rustix::process::{Rlimit, setrlimit};
+
+use super::builtin;
+use super::invocation::{Negations, QUIET_CRASH};
+use crate::process::{Resource, Status};
+
+/// `not [--crash] COMMAND...`
+pub(crate) fn not(args: &[OsString]) -> u8 {
+    let (negations, command) = Negations::of_program(args);
+    let [program, args @ ..] = command else {
+        return complain("usage: not [--crash] COMMAND [ARGUMENT...]");
+    };
+    let mut command = Command::new(program);
+    if negations.expect_crash() {
+        let unset = QUIET_CRASH
+            .iter()
+            .filter(|name| std::env::var_os(name).is_none());
+        command.envs(unset.map(|name| (name, "1")));
+        let (current, maximum) = (Some(0), Some(0));
+        let _ = setrlimit(Resource::Core, Rlimit { current, maximum });
+    }
+    let status = match command.args(args).status() {
+        Ok(status) => Status::from(status),
+        Err(error) => return complain(format!("not: cannot run {}: {error}", program.display())),
+    };
+    if let Status::Signalled(_) = status {
+        complain(format!("not: {} crashed with {status}", program.display()));
+    }
+    u8::from(!negations.apply(status).success())
+}
+
+/// `count NUMBER`
+pub(crate) fn count(args: &[OsString]) -> u8 {
+    let Ok(found) = count_lines(io::stdin().lock()) else {
+        complain("count: cannot read the input");
+        return 3;
+    };
+    let output = builtin::compare_count(args, found);
+    let _ = io::stderr().write_all(&output.stderr);
+    output.status
+}
+
+fn count_lines(mut input: impl BufRead) -> io::Result<usize> {
+    let mut lines = 0;
+    loop {
+        let bytes = input.fill_buf()?;
+        lines += memchr::memchr_iter(b'\n', bytes).count();
+        match bytes.len() {
+            0 => return Ok(lines),
+            length => input.consume(length),
+        }
+    }
+}
+
+fn complain(message: impl std::fmt::Display) -> u8 {
+    let _ = writeln!(io::stderr(), "{message}");
+    1
+}
