@@ -3,6 +3,7 @@
 //! The library offers the command's entry point, [`main`], and the [`matcher`] that checks text
 //! against FileCheck directives.
 
+mod cache;
 mod cli;
 mod config;
 mod discovery;

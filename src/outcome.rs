@@ -156,6 +156,9 @@ pub(crate) struct RunResult {
     /// Given when the code is FAIL.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<FailureKind>,
+    /// Given under `--cache`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache: Option<CacheUse>,
     /// Why the line failed or was skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
@@ -188,6 +191,17 @@ impl From<RunCode> for Code {
             RunCode::Skipped => Self::Skipped,
         }
     }
+}
+
+/// What the result cache did for a RUN line.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CacheUse {
+    /// The result, its time included, is from an earlier run.
+    Hit,
+    /// The line ran, and its result was stored.
+    Miss,
+    Uncacheable,
 }
 
 /// What sort of thing went wrong.

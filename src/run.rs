@@ -1,12 +1,13 @@
 //! One run from start to end: discovery, planning, scheduling and reports.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::cache::{self, Cache};
 use crate::config::Overrides;
 use crate::discovery::{self, TestFile};
 use crate::outcome::{Event, Results};
@@ -29,6 +30,7 @@ pub(crate) struct Options {
     pub schedule: schedule::Options,
     pub report: report::Options,
     pub update: Option<update::Options>,
+    pub cache: Option<cache::Options>,
     pub workers: usize,
     pub fork_server: bool,
     pub allow_empty: bool,
@@ -225,10 +227,13 @@ fn execute(
     } else {
         Launcher::default()
     };
+    let temp = temp.as_ref().map(|temp| temp.path());
+    let cache = open_cache(round, temp)?;
     let resources = Resources {
         pool: &pool(workers)?,
         launcher: &launcher,
-        temp: temp.as_ref().map(|temp| temp.path()),
+        temp,
+        cache: cache.as_ref(),
     };
 
     let mut results = Results {
@@ -275,6 +280,9 @@ fn execute(
             .for_each(|note| diagnose("debug", note));
     }
     drop(launcher);
+    if let Some(Err(error)) = cache.map(Cache::close) {
+        diagnose("warning", format_args!("cannot add to the cache: {error}"));
+    }
     if let orphans @ 1.. = process::end_orphans() {
         diagnose(
             "warning",
@@ -336,6 +344,19 @@ fn run_and_update(
             .or(stop),
         rewritten,
     )
+}
+
+fn open_cache(round: &Round, temp: Option<&Path>) -> Result<Option<Cache>> {
+    let Some(options) = &round.options.cache else {
+        return Ok(None);
+    };
+    let directory = options
+        .directory
+        .clone()
+        .or_else(|| round.state.cache_directory());
+    directory
+        .map(|directory| Cache::open(&directory, options.size, temp))
+        .transpose()
 }
 
 fn pool(threads: usize) -> Result<ThreadPool> {

@@ -58,6 +58,8 @@ pub(super) struct RunArgs {
     #[command(flatten)]
     pub shards: ShardArgs,
     #[command(flatten)]
+    pub cache: super::cache::CacheArgs,
+    #[command(flatten)]
     pub edit_loop: EditLoopArgs,
 }
 

@@ -1,6 +1,7 @@
 //! Turns the command line into a command, and the command's end into an exit status.
 
 mod args;
+mod cache;
 mod edit_loop;
 mod resolve;
 mod shard;

@@ -23,6 +23,7 @@ impl RunArgs {
             execution,
             report,
             shards,
+            cache,
             edit_loop,
         } = self;
         let report = report.resolve();
@@ -78,6 +79,7 @@ impl RunArgs {
                 .workers
                 .or_else(cores)
                 .map_or(1, NonZeroUsize::get),
+            cache: cache.resolve(),
             fork_server: !execution.no_fork_server,
             allow_empty: selection.allow_empty_runs,
             debug: execution.debug,

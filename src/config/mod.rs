@@ -25,6 +25,8 @@ use file::ConfigFile;
 
 pub(crate) const SUITE_FILE: &str = "lit.toml";
 pub(crate) const LOCAL_FILE: &str = "lit.local.toml";
+/// The variables that name a run's own temporary directory.
+pub(crate) const TEMP_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 const PYTHON_SUITE_FILES: [&str; 4] = ["lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg"];
 const PYTHON_LOCAL_FILES: [&str; 2] = ["lit.local.cfg.py", "lit.local.cfg"];
 const DEFAULT_MAX_OUTPUT: Size = Size(512 << 20);

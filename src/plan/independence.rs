@@ -3,6 +3,9 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::Role;
 use super::effects::Effects;
@@ -57,14 +60,15 @@ pub(super) fn roles(
     lines.iter().zip(effects).map(role).collect()
 }
 
-/// Whether assembly in `source` may pull in files that no command names.
-pub(super) fn includes_files(source: &[u8]) -> bool {
-    [&b".include"[..], b".incbin"]
-        .iter()
-        .any(|word| memchr::memmem::find(source, word).is_some())
+/// Whether assembly, C or TableGen in `source` may pull in files that no command names.
+pub(crate) fn includes_files(source: &[u8]) -> bool {
+    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i-u)\.include|\.incbin|include[ \t]*["<]"#).expect("the pattern is valid")
+    });
+    INCLUDE.is_match(source)
 }
 
-fn is_within(path: &Path, directory: &Path) -> bool {
+pub(super) fn is_within(path: &Path, directory: &Path) -> bool {
     path.strip_prefix(directory)
         .is_ok_and(|rest| rest.iter().all(|part| part != ".."))
 }

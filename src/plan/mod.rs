@@ -5,6 +5,7 @@ mod analyse;
 mod dialect;
 mod effects;
 mod flags;
+mod footprint;
 mod independence;
 mod order;
 mod select;
@@ -18,7 +19,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub(crate) use independence::RunLines;
+pub(crate) use footprint::Footprint;
+pub(crate) use independence::{RunLines, includes_files};
 pub(crate) use order::Order;
 pub(crate) use select::{Pattern, Selection};
 pub(crate) use shard::Sharding;
@@ -84,7 +86,8 @@ pub(crate) struct Line {
     pub target: Target,
     pub prefixes: Vec<String>,
     pub role: Role,
-    template: String,
+    /// The command before its paths were filled in.
+    pub template: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

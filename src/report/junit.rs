@@ -150,6 +150,13 @@ impl Writer {
         if let Some(update) = &test.update {
             element.set_system_out(xml(&format!("{}, {update}", test.code)));
         }
+        if run
+            .map_or(&test.runs[..], std::slice::from_ref)
+            .iter()
+            .any(super::cache::is_replayed)
+        {
+            element.add_property(("cached", "true"));
+        }
         if !test.warnings.is_empty() {
             element.set_system_err(xml(&test.warnings.join("\n")));
         }

@@ -68,6 +68,9 @@ pub(super) fn of_run(run: &RunResult) -> String {
         subject(run),
         Code::from(run.code)
     );
+    if super::cache::is_replayed(run) {
+        log += "# replayed from the cache\n";
+    }
     if !run.command.is_empty() {
         let _ = writeln!(log, "{}", run.command);
     }

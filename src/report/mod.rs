@@ -1,5 +1,6 @@
 //! Turns events and results into console output and report files. It never changes a result.
 
+mod cache;
 mod console;
 mod destination;
 mod entry;

@@ -42,6 +42,7 @@ pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
     text += &totals(&counts, results.tests.len() + results.excluded);
     if !verbosity.terse {
         text += &run_lines(results);
+        text += &super::cache::summary(results);
     }
     if verbosity.tables != Tables::None {
         let most = if verbosity.tables == Tables::Full {

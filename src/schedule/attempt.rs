@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Stop;
 use crate::explain::Account;
+use crate::outcome::CacheUse;
 use crate::plan::Test;
 
 /// A line after a failed one may take this long, or this multiple of the test's slowest finished
@@ -41,6 +42,7 @@ pub(super) struct Record {
     pub account: Account,
     /// Why the line was stopped, if it was.
     pub halt: Option<Halt>,
+    pub cache: Option<CacheUse>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +80,16 @@ impl<'a> Attempt<'a> {
 
     pub fn record(&self, line: usize, record: Record) {
         self.lock().slots[line] = Slot::Done(Box::new(record));
+    }
+
+    /// Notes what the cache did for lines that have a record.
+    pub fn mark(&self, lines: &[usize], usage: CacheUse) {
+        let mut state = self.lock();
+        for &line in lines {
+            if let Slot::Done(record) = &mut state.slots[line] {
+                record.cache = Some(usage);
+            }
+        }
     }
 
     pub fn warn(&self, warning: String) {

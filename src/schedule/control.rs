@@ -78,6 +78,10 @@ impl Control {
             .inspect(|_| self.is_heeded.store(true, Ordering::Relaxed))
     }
 
+    pub fn has_stopped(&self) -> bool {
+        self.stop.get().is_some() || signals::received().is_some()
+    }
+
     pub fn cut_short(&self) -> Option<Stop> {
         self.stop
             .get()

@@ -7,6 +7,7 @@
 mod attempt;
 mod clock;
 mod control;
+mod replay;
 mod verdict;
 mod worker;
 
@@ -46,6 +47,7 @@ pub(crate) struct Resources<'a> {
     pub launcher: &'a Launcher,
     /// The tests' TMPDIR, unless they keep litrun's.
     pub temp: Option<&'a Path>,
+    pub cache: Option<&'a crate::cache::Cache>,
 }
 
 /// How many units of the plan could run at once.

@@ -90,11 +90,15 @@ impl Judge<'_> {
             prefixes: line.prefixes.clone(),
             failed_prefixes: Vec::new(),
             kind: None,
+            cache: None,
             reason: None,
             output: String::new(),
         };
         match slot {
-            Slot::Done(record) => self.judge(&mut run, *record),
+            Slot::Done(record) => {
+                run.cache = record.cache;
+                self.judge(&mut run, *record);
+            }
             _ if line.role == Role::Empty => {
                 run.reason = Some(Reason::new("the RUN line is empty, or `%if` left it so"))
             }

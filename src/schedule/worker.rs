@@ -7,10 +7,13 @@ use std::sync::mpsc::Sender;
 use super::attempt::{Attempt, Halt, Record, State};
 use super::clock::Clock;
 use super::control::Control;
+use super::replay::Replay;
 use super::{Options, Resources, units, verdict};
+use crate::cache::Cache;
+use crate::config::TEMP_VARIABLES;
 use crate::explain::{self, Account};
-use crate::outcome::{self, Code, Event, TestResult};
-use crate::plan::{Role, Test};
+use crate::outcome::{self, CacheUse, Code, Event, RunResult, TestResult};
+use crate::plan::{Line, Role, Test};
 use crate::shell::{Fault, Links, ScriptLine, Shell, ShellMode};
 use crate::text;
 
@@ -40,11 +43,30 @@ pub(super) struct Worker<'a> {
 struct Job<'a> {
     index: usize,
     attempt: &'a Attempt<'a>,
+    cache: Option<&'a Cache>,
+}
+
+/// What the lines of one unit share.
+struct Sitting<'a> {
+    /// Opened for the first line that is not replayed.
+    shell: Option<Shell<'a>>,
+    replay: Replay<'a>,
+    /// The lines that have a record.
+    done: Vec<usize>,
 }
 
 impl Worker<'_> {
     pub fn work(&self, index: usize, attempt: &Attempt, unit: Unit) {
-        let Some(state) = self.run_unit(Job { index, attempt }, unit) else {
+        // After a stop, nothing more is run and so nothing is replayed.
+        let cache = self.resources.cache.filter(|_| !self.control.has_stopped());
+        let Some(state) = self.run_unit(
+            Job {
+                index,
+                attempt,
+                cache,
+            },
+            unit,
+        ) else {
             return;
         };
         let result = Box::new(self.conclude(index, attempt.test, state));
@@ -65,17 +87,16 @@ impl Worker<'_> {
     /// Retries a failed test as often as it allows, and applies `XFAIL:`.
     fn conclude(&self, index: usize, test: &Test, state: State) -> TestResult {
         let mut result = verdict::of_attempt(test, state);
-        for _ in 0..test.retries.unwrap_or(self.options.retries) {
+        // Times from another day are no ground for a timeout.
+        let is_replayed = |run: &RunResult| run.cache == Some(CacheUse::Hit);
+        if result.code == Code::Timeout && result.runs.iter().any(is_replayed) {
+            result = self.run_afresh(index, test);
+        }
+        for _ in 0..self.retries(test) {
             if result.code != Code::Fail || self.control.reason_to_stop().is_some() {
                 break;
             }
-            let units = units(test);
-            let attempt = &Attempt::new(test, units.len());
-            let state = units
-                .into_iter()
-                .filter_map(|unit| self.run_unit(Job { index, attempt }, unit))
-                .last();
-            let again = verdict::of_attempt(test, state.unwrap_or_default());
+            let again = self.run_afresh(index, test);
             if again.code == Code::Skipped {
                 break;
             }
@@ -92,6 +113,21 @@ impl Worker<'_> {
         result
     }
 
+    /// Makes a whole attempt on this worker, without the cache.
+    fn run_afresh(&self, index: usize, test: &Test) -> TestResult {
+        let units = units(test);
+        let job = Job {
+            index,
+            attempt: &Attempt::new(test, units.len()),
+            cache: None,
+        };
+        let state = units
+            .into_iter()
+            .filter_map(|unit| self.run_unit(job, unit))
+            .last();
+        verdict::of_attempt(test, state.unwrap_or_default())
+    }
+
     fn run_unit(&self, job: Job, unit: Unit) -> Option<State> {
         match unit {
             Unit::Line(line) => self.run_independent(job, line),
@@ -103,9 +139,9 @@ impl Worker<'_> {
 
     fn run_independent(&self, job: Job, line: usize) {
         if job.attempt.claim(line) {
-            let mut shell = None;
-            self.run_line(job, line, &mut shell);
-            close(shell, job.attempt);
+            let mut sitting = Sitting::begin(job, std::iter::once(&job.attempt.test.lines[line]));
+            self.take_line(job, line, &mut sitting);
+            sitting.end(job.attempt);
         }
     }
 
@@ -115,22 +151,47 @@ impl Worker<'_> {
             .iter()
             .rposition(|line| line.role == Role::Dependent)
             .unwrap_or(0);
-        let mut shell = None;
+        let dependent = lines.iter().filter(|line| line.role == Role::Dependent);
+        let mut sitting = Sitting::begin(job, dependent);
         for (index, line) in lines[..=last].iter().enumerate() {
             match line.role {
                 Role::Empty => {}
                 // No line may start before those above it have, whoever runs them.
                 Role::Independent => self.run_independent(job, index),
                 Role::Dependent
-                    if job.attempt.claim(index) && self.run_line(job, index, &mut shell) => {}
+                    if job.attempt.claim(index) && self.take_line(job, index, &mut sitting) => {}
                 Role::Dependent => break,
             }
         }
-        close(shell, job.attempt);
+        sitting.end(job.attempt);
     }
 
-    /// Runs a claimed line in `shell`, opening that if need be, and says whether it passed.
-    fn run_line<'a>(&'a self, job: Job<'a>, index: usize, shell: &mut Option<Shell<'a>>) -> bool {
+    /// Replays or runs a claimed line, and says whether it passed.
+    fn take_line<'a>(&'a self, job: Job<'a>, index: usize, sitting: &mut Sitting<'a>) -> bool {
+        let mut record = sitting
+            .replay
+            .next()
+            .unwrap_or_else(|| self.run_line(job, index, &mut sitting.shell));
+        sitting.replay.observe(&record);
+        let passed =
+            matches!(record.halt, None | Some(Halt::Bypassed)) && record.account.failure.is_none();
+        if passed && !self.options.keep_passing_output {
+            record.account.output = String::new();
+        } else if !passed && self.retries(job.attempt.test) > 0 {
+            // A test that may be retried is not trusted to fail again.
+            sitting.replay.spoil();
+        }
+        job.attempt.record(index, record);
+        sitting.done.push(index);
+        passed
+    }
+
+    fn retries(&self, test: &Test) -> u32 {
+        test.retries.unwrap_or(self.options.retries)
+    }
+
+    /// Runs a line in `shell`, opening that if need be.
+    fn run_line<'a>(&'a self, job: Job<'a>, index: usize, shell: &mut Option<Shell<'a>>) -> Record {
         let test = job.attempt.test;
         let line = &test.lines[index];
         let clock = Clock::start(job.attempt, self.control, index);
@@ -138,6 +199,7 @@ impl Worker<'_> {
             elapsed: Default::default(),
             account: Account::default(),
             halt: None,
+            cache: None,
         };
         if clock.should_stop() {
             record.halt = clock.halt();
@@ -165,13 +227,7 @@ impl Worker<'_> {
                 line: number,
             });
         }
-        let passed =
-            matches!(record.halt, None | Some(Halt::Bypassed)) && record.account.failure.is_none();
-        if passed && !self.options.keep_passing_output {
-            record.account.output = String::new();
-        }
-        job.attempt.record(index, record);
-        passed
+        record
     }
 
     fn open_shell<'a>(&'a self, job: Job<'a>, role: Role) -> io::Result<Shell<'a>> {
@@ -191,7 +247,7 @@ impl Worker<'_> {
         let mut env = test.file.settings.env.clone();
         env.insert("LIT_CURRENT_TESTCASE".into(), test.file.name().into());
         if let Some(temp) = self.resources.temp {
-            env.extend(["TMPDIR", "TMP", "TEMP", "TEMPDIR"].map(|name| (name.into(), temp.into())));
+            env.extend(TEMP_VARIABLES.map(|name| (name.into(), temp.into())));
         }
         let options = &test.file.settings.shell;
         let mut shell = Shell::new(options, self.resources.launcher, self.links, cwd, env)?;
@@ -212,12 +268,27 @@ impl Worker<'_> {
     }
 }
 
-fn close(shell: Option<Shell>, attempt: &Attempt) {
-    for program in shell.map(Shell::close).unwrap_or_default() {
-        attempt.warn(format!(
-            "`{}` leaked a background process, which was killed",
-            text::name(program)
-        ));
+impl<'a> Sitting<'a> {
+    fn begin(job: Job<'a>, lines: impl Iterator<Item = &'a Line>) -> Self {
+        let replay = Replay::look_up(job.cache, job.attempt.test, lines);
+        Self {
+            shell: None,
+            replay,
+            done: Vec::new(),
+        }
+    }
+
+    fn end(mut self, attempt: &Attempt) {
+        for program in self.shell.map(Shell::close).unwrap_or_default() {
+            attempt.warn(format!(
+                "`{}` leaked a background process, which was killed",
+                text::name(program)
+            ));
+            self.replay.spoil();
+        }
+        if let Some(usage) = self.replay.finish() {
+            attempt.mark(&self.done, usage);
+        }
     }
 }
 

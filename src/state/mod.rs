@@ -71,6 +71,12 @@ impl State {
         self.suites[&suite.name].history.get(test_name)
     }
 
+    /// The default place of the result cache: with the first suite by name.
+    pub fn cache_directory(&self) -> Option<std::path::PathBuf> {
+        let (_, first) = self.suites.iter().min_by_key(|(name, _)| *name)?;
+        Some(first.workspace.directory.join("cache"))
+    }
+
     pub fn record(&self, results: &Results) -> io::Result<()> {
         let mut suites = results.tests.chunk_by(|a, b| a.suite == b.suite);
         suites.try_for_each(|tests| self.suites[&tests[0].suite].workspace.record(tests))

@@ -1,8 +1,9 @@
 //! Tests of the litrun binary as users run it.
 
+mod bash;
+mod cache;
 mod config;
 mod discovery;
-mod bash;
 mod filecheck;
 mod fork_server;
 mod processes;

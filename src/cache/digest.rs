@@ -1,0 +1,135 @@
+//! Hashes of files, each computed once in a run unless the file changes.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs::{File, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use blake3::Hash;
+
+use crate::plan::includes_files;
+use crate::process::{self, Environment};
+
+const MAX_INPUT: u64 = 1 << 30;
+
+#[derive(Default)]
+pub(super) struct Digests {
+    programs: Memo<Stamp, Option<Hash>>,
+    inputs: Memo<Stamp, Option<Hash>>,
+    libraries: Memo<Loading, Option<Arc<[PathBuf]>>>,
+}
+
+/// What a path that a command names stands for.
+pub(super) enum Content {
+    Absent,
+    Known(Hash),
+    /// A directory, a device, or a file that pulls in others.
+    Unknown,
+}
+
+impl Digests {
+    pub fn program(&self, path: &Path) -> Option<Hash> {
+        self.programs
+            .get(Stamp::of(&path.metadata().ok()?), || of_file(path).ok())
+    }
+
+    pub fn input(&self, path: &Path) -> Content {
+        let hash = || {
+            let bytes = crate::files::read_at_most(path, MAX_INPUT).ok()?;
+            // Programs are named too, and their tables of strings include nothing.
+            let is_executable = bytes.starts_with(b"\x7fELF");
+            (is_executable || !includes_files(&bytes)).then(|| blake3::hash(&bytes))
+        };
+        match path.metadata() {
+            Ok(metadata) if metadata.is_file() => self
+                .inputs
+                .get(Stamp::of(&metadata), hash)
+                .map_or(Content::Unknown, Content::Known),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+                ) =>
+            {
+                Content::Absent
+            }
+            _ => Content::Unknown,
+        }
+    }
+
+    /// A program and its shared libraries, if they can be known.
+    pub fn loaded_files(&self, program: &Path, env: &Environment) -> Option<Arc<[PathBuf]>> {
+        let variables = env
+            .iter()
+            .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LD_"));
+        let loading = Loading {
+            program: program.into(),
+            stamp: Stamp::of(&program.metadata().ok()?),
+            variables: variables
+                .flat_map(|(name, value)| [name.clone(), value.clone()])
+                .collect(),
+        };
+        self.libraries.get(loading, || {
+            Some(process::loaded_files(program, env).ok()??.into())
+        })
+    }
+}
+
+pub(super) fn of_file(path: &Path) -> io::Result<Hash> {
+    Ok(blake3::Hasher::new()
+        .update_reader(File::open(path)?)?
+        .finalize())
+}
+
+/// One state of one file. Any write moves the change time, which no program can set back.
+#[derive(PartialEq, Eq, Hash)]
+struct Stamp {
+    device: u64,
+    inode: u64,
+    size: u64,
+    changed: [i64; 2],
+}
+
+impl Stamp {
+    fn of(file: &Metadata) -> Self {
+        Self {
+            device: file.dev(),
+            inode: file.ino(),
+            size: file.size(),
+            changed: [file.ctime(), file.ctime_nsec()],
+        }
+    }
+}
+
+/// What decides which libraries the loader picks.
+#[derive(PartialEq, Eq, Hash)]
+struct Loading {
+    program: PathBuf,
+    stamp: Stamp,
+    variables: Vec<OsString>,
+}
+
+/// Workers that want one value wait for the first of them to compute it; others are not held up.
+struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + std::hash::Hash, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let cell = Arc::clone(
+            self.0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_default(),
+        );
+        cell.get_or_init(compute).clone()
+    }
+}

@@ -1,0 +1,31 @@
+//! The flags of the result cache.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::cache;
+use crate::config::Size;
+
+#[derive(Args)]
+#[command(next_help_heading = "Caching")]
+pub(super) struct CacheArgs {
+    /// Replay the results of RUN lines whose tools and inputs have not changed
+    #[arg(long)]
+    cache: bool,
+    /// Keep the cache here instead of in .litrun; implies --cache
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+    /// The most disk space that the cache keeps
+    #[arg(long, value_name = "SIZE", default_value = "256M")]
+    cache_size: Size,
+}
+
+impl CacheArgs {
+    pub fn resolve(self) -> Option<cache::Options> {
+        (self.cache || self.cache_dir.is_some()).then_some(cache::Options {
+            directory: self.cache_dir,
+            size: self.cache_size,
+        })
+    }
+}
