@@ -87,12 +87,15 @@ pub(crate) fn end_orphans() -> usize {
     killed.len()
 }
 
-/// Kills every group without waiting, for an exit that cannot unwind.
-pub(super) fn kill_all() {
-    for &id in live_groups().iter() {
+/// Kills every group and exits, without unwinding.
+pub(super) fn kill_all_and_exit(status: i32) -> ! {
+    // The lock is never released, so no worker can see its child die and carry on with the run.
+    let groups = live_groups();
+    for &id in groups.iter() {
         let _ = kill_process_group(id, Signal::KILL);
     }
     end_orphans();
+    signal_hook::low_level::exit(status)
 }
 
 static INHERITED: LazyLock<Vec<Pid>> = LazyLock::new(children);

@@ -25,8 +25,7 @@ pub(crate) fn listen() -> io::Result<()> {
         for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
             let _ = RECEIVED.set(signal);
             if first.get_or_insert_with(Instant::now).elapsed() > ECHO {
-                super::group::kill_all();
-                signal_hook::low_level::exit(128 + signal);
+                super::group::kill_all_and_exit(128 + signal);
             }
         }
     })?;
