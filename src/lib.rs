@@ -6,6 +6,7 @@
 mod cache;
 mod cli;
 mod config;
+mod delegate;
 mod discovery;
 mod explain;
 mod filecheck;

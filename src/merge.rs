@@ -14,6 +14,8 @@ pub(crate) fn merge(paths: &[PathBuf]) -> Result<Results> {
     let mut whole = Results::default();
     let mut first: Option<(Shard, &Path)> = None;
     let mut seen: BTreeMap<u32, &Path> = BTreeMap::new();
+    // Not the number of results, as a GoogleTest shard has one for each of its cases.
+    let mut planned = 0;
     for path in paths {
         let (part, name) = (json::read(path)?, path.display());
         if part.interrupted {
@@ -53,6 +55,7 @@ pub(crate) fn merge(paths: &[PathBuf]) -> Result<Results> {
         whole.llvm = whole.llvm.or(part.llvm);
         whole.elapsed = whole.elapsed.max(part.elapsed);
         whole.tests.extend(part.tests);
+        planned += shard.discovered.saturating_sub(part.excluded);
     }
     let Some((shard, _)) = first else {
         bail!("no results were given")
@@ -69,7 +72,7 @@ pub(crate) fn merge(paths: &[PathBuf]) -> Result<Results> {
             shard.count
         );
     }
-    whole.excluded = shard.discovered.saturating_sub(whole.tests.len());
+    whole.excluded = shard.discovered.saturating_sub(planned);
     whole.sort();
     Ok(whole)
 }

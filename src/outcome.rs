@@ -31,6 +31,18 @@ impl Results {
             .sort_unstable_by(|a, b| (&a.suite, &a.path).cmp(&(&b.suite, &b.path)));
     }
 
+    /// Puts the parts of a result in its place.
+    pub fn unpack(&mut self) {
+        let tests = std::mem::take(&mut self.tests).into_iter();
+        self.tests = tests
+            .flat_map(|mut test| {
+                let parts = test.from_lit.as_mut().and_then(|lit| lit.parts.take());
+                parts.unwrap_or_else(|| vec![test])
+            })
+            .collect();
+        self.sort();
+    }
+
     pub fn has_failures(&self) -> bool {
         self.tests.iter().any(|test| test.code.is_failure())
     }
@@ -122,6 +134,22 @@ pub(crate) struct TestResult {
     pub earlier_attempts: Vec<Attempt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub update: Option<Update>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from_lit: Option<Box<FromLit>>,
+    /// What a test's format measured.
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+    pub metrics: serde_json::Map<String, serde_json::Value>,
+}
+
+/// What is known of a test that lit ran, in place of its RUN lines.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FromLit {
+    /// Why litrun did not run it.
+    pub because: String,
+    pub log: String,
+    /// What the summary and reports show in this result's place: a GoogleTest shard's cases.
+    #[serde(skip)]
+    pub parts: Option<Vec<TestResult>>,
 }
 
 impl TestResult {

@@ -117,9 +117,28 @@ pub(crate) fn conclude(
     }
 }
 
+/// Prints the suites that the paths name.
+pub(crate) fn show_suites(options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
+    terminal.print(&report::suites::listing(&discover(options)?)?);
+    Ok(Conclusion::Fine)
+}
+
+pub(crate) fn show_suites_and_tests(
+    options: &Options,
+    terminal: &mut Terminal,
+) -> Result<Conclusion> {
+    let files = discover(options)?;
+    terminal.print(&report::suites::listing(&files)?);
+    list(files, options, terminal)
+}
+
 /// Prints the names of the selected tests.
 pub(crate) fn show_tests(options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
-    let round = Round::plan(discover(options)?, options, Access::Look, Start::now())?;
+    list(discover(options)?, options, terminal)
+}
+
+fn list(files: Vec<TestFile>, options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
+    let round = Round::plan(files, options, Access::Look, Start::now())?;
     round.check_selection()?;
     let mut names: Vec<_> = round
         .plan
@@ -201,6 +220,7 @@ impl<'a> Round<'a> {
                 format_args!("cannot save the run state, which --filter-failed needs: {error}"),
             );
         }
+        ending.results.unpack();
         Ok(ending)
     }
 }

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use fancy_regex::Regex;
 
 use super::edit_loop::EditLoopArgs;
+use super::python::PythonArgs;
 use super::shard::ShardChoice;
 use super::values::{name_regex, regex, seconds};
 use crate::config::Size;
@@ -53,6 +54,8 @@ pub(super) struct RunArgs {
     pub selection: SelectionArgs,
     #[command(flatten)]
     pub execution: ExecutionArgs,
+    #[command(flatten)]
+    pub python: PythonArgs,
     #[command(flatten)]
     pub report: ReportArgs,
     #[command(flatten)]

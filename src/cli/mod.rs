@@ -3,6 +3,7 @@
 mod args;
 mod cache;
 mod edit_loop;
+mod python;
 mod resolve;
 mod shard;
 mod values;
@@ -64,10 +65,11 @@ fn act_as_tool(argv: &[OsString]) -> Option<u8> {
 }
 
 fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
-    let command = if args.selection.show_tests {
-        run::show_tests
-    } else {
-        run::run
+    let command = match (args.python.show_suites, args.selection.show_tests) {
+        (true, true) => run::show_suites_and_tests,
+        (true, false) => run::show_suites,
+        (false, true) => run::show_tests,
+        (false, false) => run::run,
     };
     let ignore_fail = args.report.ignore_fail;
     Ok(exit_status(

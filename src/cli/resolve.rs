@@ -21,11 +21,13 @@ impl RunArgs {
             paths,
             selection,
             execution,
+            python,
             report,
             shards,
             cache,
             edit_loop,
         } = self;
+        let for_lit = report.quiet.then(|| "--quiet".into());
         let report = report.resolve();
         let cores = || std::thread::available_parallelism().ok();
         Ok(run::Options {
@@ -39,6 +41,7 @@ impl RunArgs {
                 filecheck: execution
                     .external_filecheck
                     .then_some(FileCheckMode::External),
+                ..python.resolve(for_lit)
             },
             request: plan::Request {
                 selection: Selection {

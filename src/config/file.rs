@@ -200,12 +200,7 @@ impl Raw {
                 .map(|(name, value)| Ok((convert(name, variable)?, value.0.into())))
                 .collect::<Result<_, _>>()?,
             substitutions: (substitutions.into_iter())
-                .map(|(text, value)| {
-                    Ok(Substitution {
-                        pattern: convert(text, pattern)?,
-                        value: value.0,
-                    })
-                })
+                .map(|(text, value)| Ok(Substitution::literal(&convert(text, pattern)?, &value.0)))
                 .collect::<Result<_, _>>()?,
             filecheck: self.filecheck.external.map(|external| {
                 if external {

@@ -1,34 +1,36 @@
-//! Resolves `lit.toml`, `lit.local.toml` and the defaults into suites and per-directory settings.
+//! Resolves `lit.toml`, Python configs and the defaults into suites and per-directory settings.
 //! Later stages cannot tell where a suite came from.
 
 mod environment;
 mod file;
+mod names;
+mod overrides;
 mod probe;
+mod python;
 mod size;
 mod toolchain;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
+pub(crate) use overrides::Overrides;
 pub(crate) use size::Size;
 pub(crate) use toolchain::Toolchain;
 
+use crate::delegate::Lit;
 use crate::process::Environment;
-use crate::script::{Condition, Features, Substitution};
+use crate::script::{Condition, Features, Preset, Substitution};
 use crate::shell::{self, FileCheckMode};
 use file::ConfigFile;
+use names::Names;
 
-pub(crate) const SUITE_FILE: &str = "lit.toml";
-pub(crate) const LOCAL_FILE: &str = "lit.local.toml";
 /// The variables that name a run's own temporary directory.
 pub(crate) const TEMP_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
-const PYTHON_SUITE_FILES: [&str; 4] = ["lit.site.cfg.py", "lit.site.cfg", "lit.cfg.py", "lit.cfg"];
-const PYTHON_LOCAL_FILES: [&str; 2] = ["lit.local.cfg.py", "lit.local.cfg"];
 const DEFAULT_MAX_OUTPUT: Size = Size(512 << 20);
 
 /// A tree of tests.
@@ -41,6 +43,32 @@ pub(crate) struct Suite {
     pub exec_root: PathBuf,
     /// The settings of the root directory.
     pub settings: Arc<Settings>,
+    pub scratch: ScratchLayout,
+    /// What a Python config has set up, such as a temporary directory, lasts as long as its lit.
+    pub _lit: Option<Arc<Lit>>,
+}
+
+/// Where a suite's `%t` files go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ScratchLayout {
+    /// In a directory for each test, with the run state.
+    Private,
+    /// In `Output` below the test's working directory, as in lit.
+    Output,
+}
+
+/// Tests of which only so many may run at once.
+#[derive(Clone, Debug)]
+pub(crate) struct ParallelismGroup {
+    pub name: String,
+    pub limit: usize,
+}
+
+/// The kind of file that makes a directory the root of a suite.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Root {
+    Toml,
+    Python,
 }
 
 /// What applies to the tests of one directory.
@@ -50,7 +78,11 @@ pub(crate) struct Settings {
     pub excludes: Vec<String>,
     /// All must hold, or the directory's tests are UNSUPPORTED.
     pub requires: Vec<Condition>,
+    /// Whether they are UNSUPPORTED whatever the features.
+    pub unsupported: bool,
+    pub preset: Preset,
     pub substitutions: Vec<Substitution>,
+    pub group: Option<ParallelismGroup>,
     pub timeout: Option<Duration>,
     /// Programs that write no file unless told to, beside those that the planner knows.
     pub known_tools: Vec<String>,
@@ -78,44 +110,39 @@ impl Settings {
     }
 }
 
-/// What the command line says about configuration. It outranks every file.
-#[derive(Clone, Default)]
-pub(crate) struct Overrides {
-    pub ignore_files: bool,
-    pub path: Vec<PathBuf>,
-    pub exec_root: Option<PathBuf>,
-    /// Zero turns a configured timeout off.
-    pub timeout: Option<Duration>,
-    pub max_output: Option<Size>,
-    pub filecheck: Option<FileCheckMode>,
-}
-
 /// Reads configuration files as discovery comes to their directories.
 pub(crate) struct Loader {
     overrides: Overrides,
     /// By PATH, so that each llc is asked about itself once.
     toolchains: HashMap<OsString, Arc<Toolchain>>,
+    /// Those of Python configs, by PATH and by the llc that a substitution names.
+    described_toolchains: HashMap<(OsString, Option<PathBuf>), Arc<Toolchain>>,
+    names: Names,
+    suite_names: HashSet<String>,
     pub warnings: Vec<String>,
 }
 
 impl Loader {
     pub fn new(mut overrides: Overrides) -> Result<Self> {
-        for directory in &mut overrides.path {
-            *directory = toolchain::existing_directory(directory)
-                .with_context(|| format!("--path {}", directory.display()))?;
-        }
+        overrides.check_directories()?;
         Ok(Self {
+            names: Names::new(overrides.config_prefix.as_deref()),
             overrides,
             toolchains: HashMap::new(),
+            described_toolchains: HashMap::new(),
+            suite_names: HashSet::new(),
             warnings: Vec::new(),
         })
     }
 
-    /// Whether a configuration file marks `directory` as the root of a suite.
-    pub fn is_root(&self, directory: &Path) -> bool {
-        !self.overrides.ignore_files
-            && (find(directory, &[SUITE_FILE]).or_else(|| find(directory, &PYTHON_SUITE_FILES)))
-                .is_some()
+    /// The kind of configuration file that marks `directory` as the root of a suite, if one does.
+    pub fn root(&self, directory: &Path) -> Option<Root> {
+        let has = |names| !self.overrides.ignore_files && find(directory, names).is_some();
+        if has(std::slice::from_ref(&self.names.suite)) {
+            Some(Root::Toml)
+        } else {
+            (has(&self.names.python_site) || has(&self.names.python_suite)).then_some(Root::Python)
+        }
     }
 
     /// The suite whose root is `directory`, with the defaults if it has no configuration.
@@ -124,16 +151,8 @@ impl Loader {
             .canonicalize()
             .with_context(|| format!("cannot open {}", directory.display()))?;
         let mut file = ConfigFile::default();
-        if self.is_root(&root) {
-            if let (None, Some(python)) =
-                (find(&root, &[SUITE_FILE]), find(&root, &PYTHON_SUITE_FILES))
-            {
-                bail!(
-                    "{}: Python configs are not supported; put a {SUITE_FILE} beside it, or pass --no-config to run with the defaults",
-                    python.display()
-                );
-            }
-            file = ConfigFile::read(&root.join(SUITE_FILE), file::Scope::Suite)?;
+        if self.root(&root) == Some(Root::Toml) {
+            file = ConfigFile::read(&root.join(&self.names.suite), file::Scope::Suite)?;
         }
         let name = file
             .name
@@ -146,7 +165,9 @@ impl Loader {
         let settings = self.apply(Self::defaults(), file)?;
         let settings = self.enter(&Arc::new(settings), &root)?;
         Ok(Suite {
-            name,
+            name: self.unique_name(name),
+            scratch: ScratchLayout::Private,
+            _lit: None,
             root,
             exec_root,
             settings,
@@ -156,17 +177,37 @@ impl Loader {
     /// The settings of `directory`, given those of its parent.
     pub fn enter(&mut self, parent: &Arc<Settings>, directory: &Path) -> Result<Arc<Settings>> {
         if !self.overrides.ignore_files {
-            if let Some(path) = find(directory, &[LOCAL_FILE]) {
+            if let Some(path) = find(directory, std::slice::from_ref(&self.names.local)) {
                 let file = ConfigFile::read(&path, file::Scope::Directory)?;
                 return Ok(Arc::new(self.apply(Settings::clone(parent), file)?));
-            } else if let Some(python) = find(directory, &PYTHON_LOCAL_FILES) {
+            } else if let Some(python) = find(directory, &self.names.python_local) {
                 self.warnings.push(format!(
-                    "{} is not read in a suite without a Python config; put its settings in a {LOCAL_FILE}",
-                    python.display()
+                    "{} is not read in a suite without a Python config; put its settings in a {}",
+                    python.display(),
+                    self.names.local
                 ));
             }
         }
         Ok(Arc::clone(parent))
+    }
+
+    /// The warnings about all that was loaded.
+    pub fn finish(mut self) -> Vec<String> {
+        if self.overrides.has_parameters && self.described_toolchains.is_empty() {
+            let warning = "--param has no effect, since no suite here has a Python config";
+            self.warnings.push(warning.into());
+        }
+        self.warnings
+    }
+
+    /// Test names must differ, or reports would merge them.
+    fn unique_name(&mut self, wanted: String) -> String {
+        let (mut name, mut number) = (wanted.clone(), 1);
+        while !self.suite_names.insert(name.clone()) {
+            number += 1;
+            name = format!("{wanted}-{number}");
+        }
+        name
     }
 
     fn defaults() -> Settings {
@@ -175,7 +216,10 @@ impl Loader {
             suffixes: strings(&[".ll", ".mir"]),
             excludes: strings(&["Inputs"]),
             requires: Vec::new(),
+            unsupported: false,
+            preset: Preset::default(),
             substitutions: Vec::new(),
+            group: None,
             timeout: None,
             known_tools: Vec::new(),
             shell: shell::Options {
@@ -199,7 +243,6 @@ impl Loader {
 
     /// Lays a file, and then the command line, over `settings`.
     fn apply(&mut self, mut settings: Settings, file: ConfigFile) -> Result<Settings> {
-        let overrides = &self.overrides;
         settings.suffixes = file.suffixes.unwrap_or(settings.suffixes);
         settings.excludes = file.excludes.unwrap_or(settings.excludes);
         settings.requires.extend(file.requires);
@@ -211,11 +254,7 @@ impl Loader {
         settings.own_features.extend(file.features);
         settings.features = OnceLock::new();
         settings.known_tools.extend(file.known_tools);
-        settings.timeout = overrides
-            .timeout
-            .or(file.timeout)
-            .or(settings.timeout)
-            .filter(|t| !t.is_zero());
+        settings.timeout = file.timeout.or(settings.timeout);
         // A directory's rules go first, so that their values can use the suite's.
         settings.substitutions.retain(|old| {
             file.substitutions
@@ -227,14 +266,8 @@ impl Loader {
         let shell = &mut settings.shell;
         shell.fork_tools.extend(file.fork_tools);
         shell.mode = file.shell.unwrap_or(shell.mode);
-        shell.max_output = overrides
-            .max_output
-            .or(file.max_output)
-            .map_or(shell.max_output, |size| size.0);
-        shell.filecheck = overrides
-            .filecheck
-            .or(file.filecheck)
-            .unwrap_or(shell.filecheck);
+        shell.max_output = file.max_output.map_or(shell.max_output, |size| size.0);
+        shell.filecheck = file.filecheck.unwrap_or(shell.filecheck);
         if let Some(args) = file.filecheck_args {
             shell.filecheck_args = args;
         }
@@ -246,7 +279,13 @@ impl Loader {
             .unwrap_or(settings.base_path);
         settings.env.extend(file.env);
         settings.tool_directories.splice(..0, file.path);
-        let directories = [&overrides.path[..], &settings.tool_directories].concat();
+        self.overrides.impose(&mut settings);
+        let directories = [
+            &self.overrides.path[..],
+            self.overrides.build_tools().as_slice(),
+            &settings.tool_directories,
+        ]
+        .concat();
         let search_path = toolchain::search_path(directories, &settings.base_path)?;
         settings.env.insert("PATH".into(), search_path.clone());
         let toolchain = self
@@ -259,7 +298,7 @@ impl Loader {
 }
 
 /// The first of `names` in `directory`. A dangling link counts, so that reading it fails aloud.
-fn find(directory: &Path, names: &[&str]) -> Option<PathBuf> {
+fn find(directory: &Path, names: &[String]) -> Option<PathBuf> {
     names
         .iter()
         .map(|name| directory.join(name))

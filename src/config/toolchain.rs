@@ -16,6 +16,8 @@ use crate::shell::find_program;
 #[derive(Debug, Default)]
 pub(crate) struct Toolchain {
     pub llc: Option<PathBuf>,
+    /// Whether the tests' features come from llc, so that its absence is worth a word.
+    pub gives_features: bool,
     env: Environment,
     /// Asked for only when needed, so that tests can start while llc answers.
     version: OnceLock<Result<Version, String>>,
@@ -57,10 +59,21 @@ impl Toolchain {
     pub(super) fn find(env: &Environment) -> Self {
         let mut toolchain = Self {
             env: env.clone(),
+            gives_features: true,
             ..Self::default()
         };
         toolchain.llc = toolchain.program("llc");
         toolchain
+    }
+
+    /// The tools of a config that states its own features, and perhaps its llc.
+    pub(super) fn described(env: &Environment, llc: Option<PathBuf>) -> Self {
+        let found = Self::find(env);
+        Self {
+            llc: llc.or(found.llc),
+            gives_features: false,
+            ..found
+        }
     }
 
     pub(super) fn features(&self) -> Result<Features, String> {

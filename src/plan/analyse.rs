@@ -64,7 +64,16 @@ fn fill_in(
     let script_fault =
         |error: script::Error| Reason::new(error.message).at(&path, error.line.unwrap_or(1));
 
-    if !settings.requires.is_empty() {
+    if test.file.delegated.is_some() {
+        return Ok(());
+    }
+    let ruled_out = |why: &str| Verdict {
+        code: Code::Unsupported,
+        reason: Reason::new(why),
+    };
+    if settings.unsupported {
+        test.verdict = Some(ruled_out("Unsupported configuration"));
+    } else if !settings.requires.is_empty() {
         test.verdict = missing(&settings.requires, features()?);
     }
     let source = read(&path)
@@ -76,9 +85,9 @@ fn fill_in(
                 .into(),
         );
     }
-    let script = script::parse(&source).map_err(script_fault)?;
+    let script = settings.preset.parse(&source).map_err(script_fault)?;
     let none = Features::new();
-    let features = if script.uses_features() {
+    let features = if script.uses_features() || !settings.toolchain.gives_features {
         features()?
     } else {
         &none
@@ -86,7 +95,12 @@ fn fill_in(
     test.verdict = test
         .verdict
         .take()
-        .or_else(|| unsupported(&script, features));
+        .or_else(|| unsupported(&script, features))
+        .or_else(|| {
+            Some(ruled_out(
+                &settings.preset.beyond_limits(&script, features)?,
+            ))
+        });
     test.xfail = script
         .xfail
         .iter()
@@ -104,7 +118,12 @@ fn fill_in(
         features,
         paths,
     };
-    let lines = script.expand(&context).map_err(script_fault)?;
+    let mut lines = script.expand(&context).map_err(script_fault)?;
+    for line in &mut lines {
+        line.uses_scratch |= scratch.may_be_named_in(&line.template);
+    }
+    // A parallelism group counts tests, so each must be one unit of work.
+    let run_lines = (settings.group.as_ref()).map_or(run_lines, |_| RunLines::Serial);
     let parse = |line: &RunLine| {
         syntax::parse(&line.command).map_err(|error| {
             Reason::new(format!("shell syntax: {error}")).at(&path, line.place.first)

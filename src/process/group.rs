@@ -69,13 +69,14 @@ pub(crate) fn adopt_orphans() {
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 }
 
-/// Kills every child that is still running and returns how many there were. For the end of a run.
+/// Kills every child that is still running, and that no `Child` stands for, and returns how many
+/// there were. For the end of a run.
 pub(crate) fn end_orphans() -> usize {
     let mut killed = HashSet::new();
     // Each death may hand litrun the next generation.
     wait_until(|| {
         let mut orphans = children();
-        orphans.retain(|pid| !INHERITED.contains(pid));
+        orphans.retain(|pid| !INHERITED.contains(pid) && !live_groups().contains(pid));
         for &pid in &orphans {
             if let Ok(None) = waitpid(Some(pid), WaitOptions::NOHANG) {
                 let _ = kill_process(pid, Signal::KILL);

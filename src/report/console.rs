@@ -99,6 +99,7 @@ impl<'a> Console<'a> {
             header += &match toolchain.release() {
                 Some(Ok(release)) => format!("-- Using {llc}, LLVM {release} --\n"),
                 Some(Err(why)) => format!("-- {why} --\n"),
+                None if !toolchain.gives_features => continue,
                 None => "-- No llc was found, so no target is a feature --\n".into(),
             };
         }

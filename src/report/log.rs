@@ -35,6 +35,9 @@ pub(super) fn of_test(test: &TestResult, scope: Scope) -> String {
             }
         );
     }
+    if let Some(lit) = &test.from_lit {
+        let _ = write!(log, "# lit ran this test, as {}\n{}", lit.because, lit.log);
+    }
     log += &of_runs(&test.runs, scope);
     if let Some(reason) = test
         .reason

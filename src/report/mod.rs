@@ -9,6 +9,7 @@ pub(crate) mod json;
 mod junit;
 mod log;
 mod progress;
+pub(crate) mod suites;
 mod summary;
 mod tally;
 mod terminal;

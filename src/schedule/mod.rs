@@ -7,6 +7,8 @@
 mod attempt;
 mod clock;
 mod control;
+mod delegated;
+mod groups;
 mod replay;
 mod verdict;
 mod worker;
@@ -75,6 +77,7 @@ pub(crate) fn run(
         options,
         resources,
         control: &control,
+        groups: groups::Groups::default(),
         links: &links,
         events,
     };

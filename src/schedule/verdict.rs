@@ -47,6 +47,8 @@ pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
         warnings: [test.warnings.clone(), state.warnings].concat(),
         earlier_attempts: Vec::new(),
         update: None,
+        from_lit: None,
+        metrics: serde_json::Map::new(),
     }
 }
 

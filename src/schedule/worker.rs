@@ -7,8 +7,9 @@ use std::sync::mpsc::Sender;
 use super::attempt::{Attempt, Halt, Record, State};
 use super::clock::Clock;
 use super::control::Control;
+use super::groups::Groups;
 use super::replay::Replay;
-use super::{Options, Resources, units, verdict};
+use super::{Options, Resources, delegated, units, verdict};
 use crate::cache::Cache;
 use crate::config::TEMP_VARIABLES;
 use crate::explain::{self, Account};
@@ -34,6 +35,7 @@ pub(super) struct Worker<'a> {
     pub options: &'a Options,
     pub resources: &'a Resources<'a>,
     pub control: &'a Control,
+    pub groups: Groups,
     pub links: &'a Links,
     pub events: Sender<Event>,
 }
@@ -57,6 +59,7 @@ struct Sitting<'a> {
 
 impl Worker<'_> {
     pub fn work(&self, index: usize, attempt: &Attempt, unit: Unit) {
+        let _seat = self.groups.enter(attempt.test);
         // After a stop, nothing more is run and so nothing is replayed.
         let cache = self.resources.cache.filter(|_| !self.control.has_stopped());
         let Some(state) = self.run_unit(
@@ -87,6 +90,9 @@ impl Worker<'_> {
     /// Retries a failed test as often as it allows, and applies `XFAIL:`.
     fn conclude(&self, index: usize, test: &Test, state: State) -> TestResult {
         let mut result = verdict::of_attempt(test, state);
+        if let (Some(lit), None) = (&test.file.delegated, &test.verdict) {
+            return delegated::run(self, lit, test, result);
+        }
         // Times from another day are no ground for a timeout.
         let is_replayed = |run: &RunResult| run.cache == Some(CacheUse::Hit);
         if result.code == Code::Timeout && result.runs.iter().any(is_replayed) {

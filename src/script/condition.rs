@@ -23,6 +23,19 @@ impl Condition {
         self.root.holds(features)
     }
 
+    /// An item of `XFAIL:`, which may also be `*`.
+    pub fn of_xfail(text: &str) -> Result<Self, String> {
+        match text {
+            "*" => Ok(Self::always()),
+            text => text.parse(),
+        }
+    }
+
+    /// Makes every name true that is a part of `triple`.
+    pub(super) fn accept_parts_of(&mut self, triple: &str) {
+        self.root.accept_parts_of(triple);
+    }
+
     /// The `*` of `XFAIL: *`.
     pub(super) fn always() -> Self {
         Self {
@@ -73,6 +86,19 @@ enum Node {
 }
 
 impl Node {
+    fn accept_parts_of(&mut self, triple: &str) {
+        match self {
+            Self::Name(name) if triple.contains(name.as_str()) => *self = Self::All(Vec::new()),
+            Self::Name(_) | Self::Pattern(_) => {}
+            Self::Not(inner) => inner.accept_parts_of(triple),
+            Self::All(nodes) | Self::Any(nodes) => {
+                nodes
+                    .iter_mut()
+                    .for_each(|node| node.accept_parts_of(triple));
+            }
+        }
+    }
+
     fn holds(&self, features: &Features) -> bool {
         match self {
             Self::Name(name) => name == "true" || features.contains(name),

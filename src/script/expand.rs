@@ -1,20 +1,22 @@
 //! Applies `%if`, DEFINEs and the suite's substitutions to the RUN lines.
 
+use std::borrow::Cow;
+
+use super::substitution::{Substitution, check_length};
 use super::{Error, Features, Paths, RunLine, Script, Step, StepKind, conditional, paths};
 
-const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_TEST_BYTES: usize = 64 << 20;
 const MAX_DEFINES: usize = 1000;
 
 /// Stands for `%%` until every rule has been applied. No directive can contain it.
 pub(super) const HIDDEN_PERCENT: &str = "\0";
 
-/// Literal text to replace throughout a RUN line.
-#[derive(Clone, Debug)]
-pub(crate) struct Substitution {
-    pub pattern: String,
-    pub value: String,
-}
+/// Stands before the command, as a label does in lit. So `^` does not match at the command's start,
+/// and a pattern that begins with a blank does.
+const START: char = '\u{fdd0}';
+
+/// Stands for the `%` of a built-in substitution, which lit would have replaced in an earlier round.
+const SPENT_PERCENT: &str = "\u{fdd1}";
 
 /// What a test's RUN lines are expanded with.
 pub(crate) struct Context<'a> {
@@ -29,6 +31,7 @@ impl Script {
         let mut rules = Rules {
             list: context.substitutions.into(),
             defined: 0,
+            recursion_limit: self.recursion_limit,
         };
         let mut lines = Vec::new();
         let mut total = 0;
@@ -51,10 +54,22 @@ impl Script {
     }
 }
 
+/// Applies each rule once, in order, to a line whose `%%` are hidden.
+pub(crate) fn substitute(rules: &[Substitution], line: &str) -> Result<String, String> {
+    let mut line = line.to_owned();
+    for rule in rules {
+        if let Cow::Owned(changed) = rule.apply(&line)? {
+            line = changed.replace("%%", HIDDEN_PERCENT);
+        }
+    }
+    Ok(line)
+}
+
 /// The substitutions in force at one point of the file, in the order they apply.
 struct Rules<'a> {
-    list: std::borrow::Cow<'a, [Substitution]>,
+    list: Cow<'a, [Substitution]>,
     defined: usize,
+    recursion_limit: Option<u32>,
 }
 
 impl Rules<'_> {
@@ -70,10 +85,7 @@ impl Rules<'_> {
                 "`{name}` cannot be defined: write `%{{name}}`, with a letter or `_` first, then letters, digits, `-`, `_` or `:`"
             ));
         }
-        let rule = Substitution {
-            pattern: name.into(),
-            value: value.into(),
-        };
+        let rule = Substitution::literal(name, value);
         let list = self.list.to_mut();
         let known: Vec<usize> = (0..list.len())
             .filter(|&i| list[i].pattern.contains(name))
@@ -93,7 +105,7 @@ impl Rules<'_> {
                     "`{name}` is already defined; use `REDEFINE:` to change it"
                 ));
             }
-            (_, &[only]) if list[only].pattern == name => list[only] = rule,
+            (_, &[only]) if &*list[only].pattern == name => list[only] = rule,
             (_, []) if paths::is_built_in(name) => list.push(rule),
             (_, []) => return Err(format!("`{name}` is not defined; use `DEFINE:` first")),
             _ => {
@@ -107,19 +119,12 @@ impl Rules<'_> {
 
     fn apply(&self, step: &Step, context: &Context) -> Result<RunLine, String> {
         check_length(step.text.len())?;
-        // In lit a pattern that begins with a blank also matches at the start of the command.
-        let line = format!(" {}", step.text).replace("%%", HIDDEN_PERCENT);
-        let mut line = conditional::resolve(&line, context.features)?;
-        for Substitution { pattern, value } in self.list.iter() {
-            let count = line.matches(pattern.as_str()).count();
-            if count > 0 {
-                check_length(
-                    line.len() - count * pattern.len() + count.saturating_mul(value.len()),
-                )?;
-                line = line.replace(pattern, value).replace("%%", HIDDEN_PERCENT);
-            }
+        let mut line = format!("{START} {}", step.text);
+        match self.recursion_limit {
+            None => line = self.round(&line, context)?,
+            Some(limit) => line = self.repeat(line, limit, context)?,
         }
-        let line = line.trim();
+        let line = line.strip_prefix(START).unwrap_or(&line).trim();
         let command = context.paths.fill_in(line);
         check_length(command.len())?;
         let template = line.replace(HIDDEN_PERCENT, "%%");
@@ -130,13 +135,26 @@ impl Rules<'_> {
             uses_scratch: paths::names_scratch(line),
         })
     }
-}
 
-fn check_length(bytes: usize) -> Result<(), String> {
-    if bytes > MAX_LINE_BYTES {
-        return Err("this RUN line expands past the limit of 1 MiB".into());
+    fn round(&self, line: &str, context: &Context) -> Result<String, String> {
+        let line = conditional::resolve(&line.replace("%%", HIDDEN_PERCENT), context.features)?;
+        substitute(&self.list, &line)
     }
-    Ok(())
+
+    /// Makes rounds until one changes nothing.
+    fn repeat(&self, mut line: String, limit: u32, context: &Context) -> Result<String, String> {
+        for _ in 0..=limit {
+            let next = paths::mark_built_ins(self.round(&line, context)?.trim_end(), SPENT_PERCENT);
+            if next == line {
+                return Ok(line.replace(SPENT_PERCENT, "%"));
+            }
+            line = next;
+        }
+        Err(format!(
+            "the substitutions in this RUN line still change it after {}, the config's recursiveExpansionLimit",
+            crate::text::count(limit as usize, "round")
+        ))
+    }
 }
 
 fn is_definable(name: &str) -> bool {

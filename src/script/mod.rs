@@ -5,13 +5,17 @@ mod conditional;
 mod expand;
 mod parse;
 mod paths;
+mod preset;
+mod substitution;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use condition::{Condition, Features};
-pub(crate) use expand::{Context, Substitution};
+pub(crate) use expand::{Context, substitute};
 pub(crate) use parse::parse;
 pub(crate) use paths::Paths;
+pub(crate) use preset::Preset;
+pub(crate) use substitution::{Piece, Substitution};
 
 /// How deep `%if` blocks, and the parentheses and negations of a condition, may nest.
 const MAX_NESTING: usize = 100;
@@ -24,6 +28,7 @@ pub(crate) struct Script {
     pub xfail: Vec<Condition>,
     pub retries: Option<u32>,
     steps: Vec<Step>,
+    recursion_limit: Option<u32>,
 }
 
 impl Script {

@@ -9,6 +9,11 @@ use super::{Condition, Error, Place, Script, Step, StepKind};
 
 /// Reads the directives of a test.
 pub(crate) fn parse(source: &[u8]) -> Result<Script, Error> {
+    after(Vec::new(), source)
+}
+
+/// Reads the directives of a test whose config puts `steps` before them.
+pub(super) fn after(steps: Vec<Step>, source: &[u8]) -> Result<Script, Error> {
     // As in lit, a keyword counts anywhere on a line, even inside a word.
     static KEYWORD: LazyLock<bytes::Regex> = LazyLock::new(|| {
         bytes::Regex::new(
@@ -17,6 +22,7 @@ pub(crate) fn parse(source: &[u8]) -> Result<Script, Error> {
         .expect("the pattern is valid")
     });
     let mut parser = Parser::default();
+    parser.script.steps = steps;
     let (mut line, mut position) = (1u32, 0);
     while let Some(keyword) = KEYWORD.find_at(source, position) {
         let breaks = memchr::memchr_iter(b'\n', &source[position..keyword.start()]).count();

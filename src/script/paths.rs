@@ -86,6 +86,17 @@ pub(super) fn is_built_in(name: &str) -> bool {
         .is_some()
 }
 
+/// Puts `mark` in place of the `%` of each built-in substitution.
+pub(super) fn mark_built_ins(line: &str, mark: &str) -> String {
+    let mut pieces = line.split('%');
+    let mut marked = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        marked += Name::read(piece.as_bytes()).map_or("%", |_| mark);
+        marked += piece;
+    }
+    marked
+}
+
 /// Whether a line has `%t` or `%T` in any of their forms.
 pub(super) fn names_scratch(line: &str) -> bool {
     let mut names = line

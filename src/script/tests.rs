@@ -16,10 +16,7 @@ fn expand_at(source: &str, text: &[u8]) -> Result<Vec<String>, String> {
         ("%flags", "-O2 %%s"),
         (" opt", " my-opt"),
     ]
-    .map(|(pattern, value)| Substitution {
-        pattern: pattern.into(),
-        value: value.into(),
-    });
+    .map(|(pattern, value)| Substitution::literal(pattern, value));
     let paths = Paths {
         source: Path::new(source),
         scratch: Path::new("/out"),

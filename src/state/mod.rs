@@ -1,6 +1,7 @@
 //! What litrun keeps in `.litrun`: each run's `%t` files, and the history of earlier runs.
 
 mod history;
+mod output;
 mod workspace;
 
 use std::collections::HashMap;
@@ -12,7 +13,7 @@ use anyhow::Result;
 pub(crate) use history::{Entry, Last};
 pub(crate) use workspace::Scratch;
 
-use crate::config::Suite;
+use crate::config::{ScratchLayout, Suite};
 use crate::outcome::Results;
 use history::History;
 use workspace::Workspace;
@@ -24,6 +25,7 @@ pub(crate) const STATE_DIRECTORY: &str = ".litrun";
 pub(crate) struct State {
     /// By the suite's name.
     suites: HashMap<String, SuiteState>,
+    outputs: output::Outputs,
     /// What had to be discarded, and why.
     pub notes: Vec<String>,
 }
@@ -64,7 +66,14 @@ impl State {
 
     /// `test` is relative to the root of `suite`, which is one of those opened.
     pub fn scratch(&self, suite: &Suite, test: &Path) -> Scratch {
-        self.suites[&suite.name].workspace.scratch_for(test)
+        match suite.scratch {
+            ScratchLayout::Private => self.suites[&suite.name].workspace.scratch_for(test),
+            ScratchLayout::Output => {
+                let output = suite.exec_root.join(test).with_file_name(output::OUTPUT);
+                let leftovers = self.outputs.leftovers(&output, suite.root.join(test));
+                Scratch::shared(output, leftovers)
+            }
+        }
     }
 
     pub fn history(&self, suite: &Suite, test_name: &str) -> Entry {

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result};
 
 use super::STATE_DIRECTORY;
+use super::output::{Leftovers, OUTPUT};
 
 pub(super) struct Workspace {
     pub directory: PathBuf,
@@ -42,6 +43,7 @@ impl Workspace {
     pub fn scratch_for(&self, test: &Path) -> Scratch {
         Scratch {
             path: self.scratch.join(test),
+            leftovers: None,
             is_emptied: AtomicBool::new(false),
         }
     }
@@ -75,17 +77,35 @@ impl Workspace {
     }
 }
 
-/// The directory of one test's `%t`. No other test shares it.
+/// The directory of one test's `%t`.
 pub(crate) struct Scratch {
     pub path: PathBuf,
+    /// What is this test's, if other tests share the directory.
+    leftovers: Option<Leftovers>,
     is_emptied: AtomicBool,
 }
 
 impl Scratch {
+    pub(super) fn shared(path: PathBuf, leftovers: Leftovers) -> Self {
+        Self {
+            path,
+            leftovers: Some(leftovers),
+            is_emptied: AtomicBool::new(false),
+        }
+    }
+
+    /// Whether a command may reach the directory without `%t`, as `Output/x` does.
+    pub fn may_be_named_in(&self, command: &str) -> bool {
+        self.leftovers.is_some() && command.contains(OUTPUT)
+    }
+
     /// Makes the directory. The first call empties it; a retry finds it as it was left, as in lit.
     pub fn prepare(&self) -> io::Result<()> {
         if !self.is_emptied.swap(true, Ordering::Relaxed) {
-            crate::files::remove_tree(&self.path)?;
+            match &self.leftovers {
+                Some(leftovers) => leftovers.remove(&self.path)?,
+                None => crate::files::remove_tree(&self.path)?,
+            }
         }
         fs::create_dir_all(&self.path)
     }

@@ -1,101 +1,30 @@
-//! Turns the paths on the command line into test files. It never reads one.
+//! Finds the tests of suites that have a `lit.toml` or no config, by walking their directories.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use bstr::ByteSlice;
+use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use crate::config::{Loader, Overrides, Settings, Suite};
+use super::TestFile;
+use super::argument::Argument;
+use crate::config::{Loader, Root, Settings, Suite};
 use crate::state::STATE_DIRECTORY;
-use crate::text;
 
 const NEVER_ENTERED: [&str; 4] = ["Output", ".git", ".svn", STATE_DIRECTORY];
 
-/// The tests that the paths name, each once, sorted by suite and path.
-pub(crate) struct Discovered {
+pub(super) struct Search {
+    pub loader: Loader,
     pub tests: Vec<TestFile>,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Clone)]
-pub(crate) struct TestFile {
-    pub suite: Arc<Suite>,
-    pub settings: Arc<Settings>,
-    /// Relative to the suite's root.
-    pub path: PathBuf,
-    /// The lines named as `FILE:LINE`; empty when the whole file was asked for.
-    pub lines: BTreeSet<u32>,
-}
-
-impl TestFile {
-    /// `SUITE :: path`, as lit prints it.
-    pub fn name(&self) -> String {
-        crate::outcome::full_name(&self.suite.name, &text::name(&self.path))
-    }
-
-    pub fn source(&self) -> PathBuf {
-        self.suite.root.join(&self.path)
-    }
-
-    /// The directory in which the test runs.
-    pub fn working_directory(&self) -> PathBuf {
-        let mut directory = self.suite.exec_root.join(&self.path);
-        directory.pop();
-        directory
-    }
-}
-
-pub(crate) fn discover(arguments: &[PathBuf], overrides: &Overrides) -> Result<Discovered> {
-    let mut search = Search {
-        loader: Loader::new(overrides.clone())?,
-        suites: BTreeMap::new(),
-        places: HashMap::new(),
-        tests: Vec::new(),
-        nested_links: HashSet::new(),
-    };
-    for argument in arguments {
-        let found = search.tests.len();
-        search.argument(argument)?;
-        if search.tests.len() == found {
-            search.loader.warnings.push(format!(
-                "{} has no tests; a test's name must end in one of the suite's `suffixes`",
-                argument.display()
-            ));
-        }
-    }
-    let Search {
-        mut tests, loader, ..
-    } = search;
-    tests.sort_by(|a, b| {
-        (&a.suite.name, a.path.as_os_str()).cmp(&(&b.suite.name, b.path.as_os_str()))
-    });
-    tests.dedup_by(|again, first| {
-        let is_same = Arc::ptr_eq(&again.suite, &first.suite) && again.path == first.path;
-        if is_same && (again.lines.is_empty() || first.lines.is_empty()) {
-            first.lines.clear();
-        } else if is_same {
-            first.lines.append(&mut again.lines);
-        }
-        is_same
-    });
-    Ok(Discovered {
-        tests,
-        warnings: loader.warnings,
-    })
-}
-
-struct Search {
-    loader: Loader,
+    /// The suites with Python configs that walks came to, and did not enter.
+    pub python_roots: Vec<PathBuf>,
     /// By root.
     suites: BTreeMap<PathBuf, Arc<Suite>>,
     /// The directories above the arguments, so that their files are read once.
     places: HashMap<PathBuf, Place>,
-    tests: Vec<TestFile>,
     /// The links to directories that were reached through other links.
     nested_links: HashSet<PathBuf>,
 }
@@ -109,25 +38,28 @@ struct Place {
 }
 
 impl Search {
-    fn argument(&mut self, argument: &Path) -> Result<()> {
-        let (path, line) = split_line_number(argument);
-        let is_directory = path
-            .metadata()
-            .with_context(|| format!("cannot open {}", path.display()))?
-            .is_dir();
-        let path = absolute(path)?;
+    pub fn new(loader: Loader) -> Self {
+        Self {
+            loader,
+            tests: Vec::new(),
+            python_roots: Vec::new(),
+            suites: BTreeMap::new(),
+            places: HashMap::new(),
+            nested_links: HashSet::new(),
+        }
+    }
+
+    pub fn argument(&mut self, argument: &Argument) -> Result<()> {
+        let path = &argument.path;
         match (path.parent(), path.file_name()) {
-            (Some(directory), Some(name)) if !is_directory => {
+            (Some(directory), Some(name)) if !argument.metadata()?.is_dir() => {
                 let place = self.locate(directory)?;
                 if has_test_suffix(name, &place.settings) {
-                    self.add(&place, name, line);
+                    self.add(&place, name, argument.line);
                 }
                 Ok(())
             }
-            _ if line.is_some() => {
-                bail!("{}: only a file can have a line number", argument.display())
-            }
-            _ => self.locate(&path).and_then(|place| self.walk(place)),
+            _ => self.locate(path).and_then(|place| self.walk(place)),
         }
     }
 
@@ -139,11 +71,13 @@ impl Search {
         let has_root = |directory: &Path| {
             directory
                 .ancestors()
-                .any(|above| self.loader.is_root(above))
+                .any(|above| self.loader.root(above).is_some())
         };
         let real = directory.canonicalize()?;
         let place = match (directory.parent(), directory.file_name()) {
-            (Some(parent), Some(name)) if !self.loader.is_root(directory) && has_root(parent) => {
+            (Some(parent), Some(name))
+                if self.loader.root(directory).is_none() && has_root(parent) =>
+            {
                 let parent = self.locate(parent)?;
                 self.descend(&parent, name)?
             }
@@ -158,14 +92,7 @@ impl Search {
     fn root(&mut self, directory: &Path) -> Result<Place> {
         let root = directory.canonicalize()?;
         if !self.suites.contains_key(&root) {
-            let mut suite = self.loader.suite(&root)?;
-            // Test names must differ, or reports would merge them.
-            let name = suite.name.clone();
-            let mut number = 1;
-            while self.suites.values().any(|other| other.name == suite.name) {
-                number += 1;
-                suite.name = format!("{name}-{number}");
-            }
+            let suite = self.loader.suite(&root)?;
             self.suites.insert(root.clone(), Arc::new(suite));
         }
         let suite = Arc::clone(&self.suites[&root]);
@@ -179,7 +106,7 @@ impl Search {
     fn descend(&mut self, parent: &Place, name: &OsStr) -> Result<Place> {
         let path = parent.path.join(name);
         let directory = parent.suite.root.join(&path);
-        if self.loader.is_root(&directory) {
+        if self.loader.root(&directory).is_some() {
             return self.root(&directory);
         }
         let settings = self.loader.enter(&parent.settings, &directory)?;
@@ -228,6 +155,9 @@ impl Search {
                         || is_output
                         || (entry.path_is_symlink() && self.is_circular(path))
                     {
+                        entries.skip_current_dir();
+                    } else if self.loader.root(path) == Some(Root::Python) {
+                        self.python_roots.push(path.into());
                         entries.skip_current_dir();
                     } else {
                         places.push(self.descend(place, name)?);
@@ -279,6 +209,7 @@ impl Search {
             settings: Arc::clone(&place.settings),
             path: place.path.join(name),
             lines: line.into_iter().collect(),
+            delegated: None,
         });
     }
 }
@@ -288,30 +219,4 @@ fn has_test_suffix(name: &OsStr, settings: &Settings) -> bool {
         .suffixes
         .iter()
         .any(|suffix| name.as_bytes().ends_with(suffix.as_bytes()))
-}
-
-/// Reads `FILE:LINE`, unless a file has that very name.
-fn split_line_number(argument: &Path) -> (&Path, Option<u32>) {
-    let split = argument
-        .as_os_str()
-        .as_bytes()
-        .rsplit_once_str(":")
-        .filter(|_| !argument.exists());
-    match split.and_then(|(file, line)| Some((file, line.to_str().ok()?.parse().ok()?))) {
-        Some((file, line)) => (Path::new(OsStr::from_bytes(file)), Some(line)),
-        None => (argument, None),
-    }
-}
-
-/// An absolute path without `..`, and with the links after the last `..` left alone, so that a
-/// test linked into a suite belongs to that suite.
-fn absolute(path: &Path) -> std::io::Result<PathBuf> {
-    let mut result = PathBuf::new();
-    for component in std::path::absolute(path)?.components() {
-        result.push(component);
-        if component == Component::ParentDir {
-            result = result.canonicalize()?;
-        }
-    }
-    Ok(result)
 }

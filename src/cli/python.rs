@@ -1,0 +1,57 @@
+//! The flags for suites with Python configs.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::config::Overrides;
+use crate::delegate;
+
+#[derive(Args)]
+#[command(next_help_heading = "Python configs")]
+pub(super) struct PythonArgs {
+    /// An LLVM build, whose bin/llvm-lit maps source paths to its site configs
+    #[arg(long, value_name = "DIR")]
+    build_dir: Option<PathBuf>,
+    /// The lit that reads Python configs [default: the build's, else PATH's]
+    #[arg(long, value_name = "PATH")]
+    lit: Option<PathBuf>,
+    /// Set a parameter for the configs
+    #[arg(short = 'D', long = "param", value_name = "NAME[=VALUE]")]
+    params: Vec<OsString>,
+    /// Read NAME.cfg.py, NAME.toml and so on instead of lit.cfg.py and lit.toml
+    #[arg(long, value_name = "NAME", value_parser = prefix)]
+    config_prefix: Option<String>,
+    /// List the suites with their features and substitutions, and run nothing
+    #[arg(long)]
+    pub show_suites: bool,
+}
+
+impl PythonArgs {
+    /// The overrides that these flags make. `flags` are those of litrun's that lit must hear of.
+    pub fn resolve(self, flags: impl IntoIterator<Item = OsString>) -> Overrides {
+        let params = self.params.iter().map(|param| {
+            let mut flag = OsString::from("--param=");
+            flag.push(param);
+            flag
+        });
+        Overrides {
+            has_parameters: !self.params.is_empty(),
+            config_prefix: self.config_prefix,
+            lit: delegate::Options {
+                lit: self.lit,
+                build_dir: self.build_dir,
+                flags: params.chain(flags).collect(),
+            },
+            ..Overrides::default()
+        }
+    }
+}
+
+fn prefix(text: &str) -> Result<String, &'static str> {
+    match text.is_empty() || text.contains('/') {
+        true => Err("expected the start of a file name, such as `lit`"),
+        false => Ok(text.into()),
+    }
+}

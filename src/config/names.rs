@@ -1,0 +1,25 @@
+//! The names of configuration files, which `--config-prefix` changes.
+
+pub(super) struct Names {
+    pub prefix: String,
+    pub suite: String,
+    pub local: String,
+    pub python_site: [String; 2],
+    pub python_suite: [String; 2],
+    pub python_local: [String; 2],
+}
+
+impl Names {
+    pub fn new(prefix: Option<&str>) -> Self {
+        let prefix = prefix.unwrap_or("lit");
+        let python = |kind: &str| [".py", ""].map(|end| format!("{prefix}{kind}.cfg{end}"));
+        Self {
+            prefix: prefix.into(),
+            suite: format!("{prefix}.toml"),
+            local: format!("{prefix}.local.toml"),
+            python_site: python(".site"),
+            python_suite: python(""),
+            python_local: python(".local"),
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! Turns lit's description of suites with Python configs into suites and settings.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use bstr::BString;
+
+use super::{Loader, ParallelismGroup, ScratchLayout, Settings, Suite, Toolchain};
+use crate::delegate::protocol::{self, Runner};
+use crate::delegate::{Delegated, Lit, Question, Refusal};
+use crate::script::{self, Condition, Preset, Substitution};
+use crate::shell::ShellMode;
+
+/// What lit found under one path.
+pub(crate) struct Listing {
+    pub tests: Vec<Listed>,
+    /// The directories below it that have a `lit.toml`, which lit stayed out of.
+    pub others: Vec<PathBuf>,
+}
+
+pub(crate) struct Listed {
+    pub suite: Arc<Suite>,
+    pub settings: Arc<Settings>,
+    pub path: PathBuf,
+    pub delegated: Option<Delegated>,
+}
+
+impl Loader {
+    /// Has lit load the configs of `inputs`, which are absolute, and lists the tests of each.
+    pub fn list(&mut self, inputs: &[&Path], state_directory: &str) -> Result<Vec<Listing>> {
+        let exec_root = self.overrides.exec_root.as_ref().map(std::path::absolute);
+        let exec_root = exec_root.transpose()?;
+        let question = Question {
+            inputs,
+            prefix: &self.names.prefix,
+            tool_directories: &self.overrides.path,
+            exec_root: exec_root.as_deref(),
+            suite_file: &self.names.suite,
+            state_directory,
+        };
+        let (lit, description) = Lit::load(&self.overrides.lit, &question)
+            .map_err(|error| self.with_advice(error, inputs))?;
+
+        let rules: Vec<_> = description.rules.into_iter().map(substitution).collect();
+        let rule_lists: Vec<_> = (description.rule_lists.iter())
+            .map(|list| RuleList::new(list.iter().map(|&rule| rules[rule].clone()).collect()))
+            .collect();
+        let configs: Vec<_> = (description.configs.into_iter())
+            .map(|config| self.resolve(&rule_lists[config.rules], config))
+            .collect();
+        let suite = |suite: protocol::Suite| {
+            Arc::new(Suite {
+                name: self.unique_name(crate::text::name(os_string(suite.name))),
+                root: os_string(suite.source_root).into(),
+                exec_root: os_string(suite.exec_root).into(),
+                scratch: ScratchLayout::Output,
+                settings: Arc::clone(&configs[suite.config].settings),
+                _lit: Some(Arc::clone(&lit)),
+            })
+        };
+        let suites: Vec<_> = description.suites.into_iter().map(suite).collect();
+
+        let mut count = 0;
+        let mut listed = |test: protocol::Test| {
+            let Resolved { settings, obstacle } = &configs[test.config];
+            count += 1;
+            Listed {
+                suite: Arc::clone(&suites[test.suite]),
+                settings: Arc::clone(settings),
+                path: os_string(test.path).into(),
+                delegated: obstacle.clone().map(|reason| lit.test(count - 1, reason)),
+            }
+        };
+        let listing = |input: protocol::Input| Listing {
+            tests: input.tests.into_iter().map(&mut listed).collect(),
+            others: (input.others.into_iter())
+                .map(|path| os_string(path).into())
+                .collect(),
+        };
+        Ok(description.inputs.into_iter().map(listing).collect())
+    }
+
+    /// A config that fails in a source tree most often lacks what its site config would have set.
+    fn with_advice(&self, error: anyhow::Error, inputs: &[&Path]) -> anyhow::Error {
+        let lacks_site_config = |input: &&Path| {
+            let root = input.ancestors().find(|above| self.root(above).is_some());
+            root.is_some_and(|root| super::find(root, &self.names.python_site).is_none())
+        };
+        if !error.is::<Refusal>() || !inputs.iter().any(lacks_site_config) {
+            return error;
+        }
+        let advice = match self.overrides.lit.build_dir {
+            Some(_) => "check that --build-dir names a build of this very source tree",
+            None => "pass --build-dir DIR",
+        };
+        anyhow!(
+            "{error}. If it needs a build's site config, {advice}; or pass --no-config to run the tests with litrun's defaults"
+        )
+    }
+
+    fn resolve(&mut self, rules: &RuleList, config: protocol::Config) -> Resolved {
+        let mut settings = Settings {
+            suffixes: config.suffixes,
+            excludes: config.excludes,
+            substitutions: rules.substitutions.clone(),
+            timeout: Duration::try_from_secs_f64(config.timeout).ok(),
+            group: config.group.map(|group| ParallelismGroup {
+                name: group.name,
+                limit: group.limit.max(1),
+            }),
+            env: (config.environment.into_iter())
+                .map(|(name, value)| (os_string(name), os_string(value)))
+                .collect(),
+            features: OnceLock::from(Ok(config.features.into_iter().collect())),
+            ..Self::defaults()
+        };
+        settings.shell.builtin_paths = rules.builtin_paths.clone();
+        let obstacle = match config.runner {
+            Runner::Litrun(script) => take_script(&mut settings, *script).err(),
+            Runner::Lit(reason) => Some(reason),
+        };
+        self.overrides.impose(&mut settings);
+
+        let search_path = settings.env.get(OsStr::new("PATH")).cloned();
+        let key = (search_path.unwrap_or_default(), rules.llc.clone());
+        let toolchain = (self.described_toolchains.entry(key))
+            .or_insert_with(|| Arc::new(Toolchain::described(&settings.env, rules.llc.clone())));
+        settings.toolchain = Arc::clone(toolchain);
+        Resolved {
+            settings: Arc::new(settings),
+            obstacle: obstacle.map(Arc::from),
+        }
+    }
+}
+
+struct Resolved {
+    settings: Arc<Settings>,
+    /// Why lit has to run the tests, if it has.
+    obstacle: Option<Arc<str>>,
+}
+
+/// A config's substitutions, and the programs that they name.
+struct RuleList {
+    substitutions: Vec<Substitution>,
+    builtin_paths: Vec<PathBuf>,
+    llc: Option<PathBuf>,
+}
+
+impl RuleList {
+    fn new(substitutions: Vec<Substitution>) -> Self {
+        // Other projects have programs named `not` and `count`. LLVM's are beside its FileCheck.
+        let is_built_in = |path: &PathBuf| {
+            ["FileCheck", "not", "count"]
+                .iter()
+                .any(|name| path.ends_with(name))
+                && path.is_file()
+                && path.with_file_name("FileCheck").is_file()
+        };
+        let paths: BTreeSet<_> = (substitutions.iter())
+            .flat_map(|rule| absolute_paths(&rule.value))
+            .collect();
+        let llc = ["llc", "%llc"].iter().find_map(|name| {
+            let command = script::substitute(&substitutions, &format!(" {name} ")).ok()?;
+            absolute_paths(&command).find(|path| path.ends_with("llc"))
+        });
+        Self {
+            builtin_paths: paths.into_iter().filter(is_built_in).collect(),
+            llc,
+            substitutions,
+        }
+    }
+}
+
+fn absolute_paths(command: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let words = shlex::split(command).unwrap_or_default().into_iter();
+    words.map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+/// Fails on a condition that litrun cannot read, which is then lit's to judge.
+fn take_script(settings: &mut Settings, script: protocol::Script) -> Result<(), String> {
+    fn conditions(texts: &[String]) -> Result<Vec<Condition>, String> {
+        texts.iter().map(|text| text.parse()).collect()
+    }
+    settings.unsupported = script.unsupported;
+    settings.shell.pipefail = script.pipefail;
+    if script.external_shell {
+        settings.shell.mode = ShellMode::Bash;
+    }
+    settings.preset = Preset {
+        preamble: script.preamble,
+        requires: conditions(&script.requires)?,
+        unsupported: conditions(&script.unsupported_if)?,
+        xfail: (script.xfail_if.iter())
+            .map(|text| Condition::of_xfail(text))
+            .collect::<Result<_, _>>()?,
+        limit_to_features: script.limit_to_features.into_iter().collect(),
+        retries: script.retries,
+        recursion_limit: script.recursion_limit,
+        triple: script.triple,
+    };
+    Ok(())
+}
+
+fn substitution(rule: protocol::Rule) -> Substitution {
+    Substitution::translated(
+        rule.pattern,
+        rule.value,
+        rule.needle,
+        rule.regex,
+        rule.pieces,
+    )
+}
+
+fn os_string(bytes: BString) -> OsString {
+    OsString::from_vec(bytes.into())
+}

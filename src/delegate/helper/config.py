@@ -1,0 +1,43 @@
+"""The config of an empty suite, which litrun has the user's lit load.
+
+So it runs inside that lit, however that is installed or wrapped, with its `lit_config`. It loads the
+real suites, describes them to litrun, and stays to run the tests that only lit can run. Standard input
+is a socket to litrun; protocol.rs defines the messages.
+"""
+
+import json
+import os
+import socket
+import sys
+
+sys.path.insert(0, os.path.dirname(__file__))
+import litrun_describe
+import litrun_discover
+import litrun_execute
+
+del sys.path[0]
+
+
+def main(lit_config):
+    channel = socket.socket(fileno=os.dup(0))
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    with channel.makefile("rb") as reader:
+        request = json.loads(reader.readline())
+    del os.environ["LITRUN_IS_ASKING"]
+    os.environb.update((bytes(name), bytes(value)) for name, value in request["withheld"])
+
+    pristine = litrun_describe.machinery()
+    found = litrun_discover.discover(lit_config, request)
+    if lit_config.numErrors:
+        sys.exit(2)
+    description = litrun_describe.describe(lit_config, found, pristine)
+    sys.stdout.flush()
+    channel.sendall(json.dumps(description, ensure_ascii=False).encode("utf-8", "surrogateescape") + b"\n")
+
+    # The configs' exit handlers and temporary files must outlast the tests, so this waits even with none to run.
+    litrun_execute.serve(channel, lit_config, [test for it in found for test in it.tests])
+    sys.exit(0)
+
+
+main(lit_config)  # noqa: F821 (lit provides it)

@@ -1,0 +1,111 @@
+"""Runs tests for litrun, each in a process group of its own that ends when litrun hangs up."""
+
+import array
+import json
+import math
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+
+import lit.formats
+import lit.Test
+import lit.worker
+
+# How long lit has to report a timeout itself, which it does with the test's output.
+_GRACE = 2
+
+
+def serve(channel, lit_config, tests):
+    """Each byte on `channel` brings a socket, on which one test is ordered and answered."""
+    children = []
+    while True:
+        byte, attached, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(array.array("i").itemsize))
+        if not byte:
+            return
+        with socket.socket(fileno=array.array("i", attached[0][2])[0]) as connection:
+            connection.set_inheritable(False)
+            children = [pid for pid in children if os.waitpid(pid, os.WNOHANG)[0] == 0] + [os.fork()]
+            if children[-1] == 0:
+                os.setpgid(0, 0)
+                try:
+                    channel.close()
+                    _answer(connection, lit_config, tests)
+                except BaseException:
+                    traceback.print_exc()
+                finally:
+                    _end_group()
+
+
+def _answer(connection, lit_config, tests):
+    order = json.loads(connection.makefile("rb").readline())
+    test = tests[order["test"]]
+    temporary = {name: os.fsdecode(bytes(value)) for name, value in order["environment"]}
+    os.environ.update(temporary)
+    test.config.environment.update(temporary)
+    if not hasattr(test.config, "test_retry_attempts"):
+        test.allowed_retries = test.allowed_retries or order["retries"]
+    if order["xfail"]:
+        test.xfails.append("*")
+    grace = _GRACE if _set_timeout(lit_config, test.config, order["timeout"]) else 0
+    threading.Thread(target=_watch, args=(connection, test, order["timeout"], grace), daemon=True).start()
+
+    test.setResult(lit.worker._execute(test, lit_config))
+    parts = None
+    if getattr(test, "gtest_json_file", None):
+        parts, _ = lit.formats.GoogleTest.post_process_shard_results([test], [test])
+        parts = [_outcome(part, part.result) for part in parts]
+    _send(connection, dict(_outcome(test, test.result), parts=parts))
+
+
+def _set_timeout(lit_config, config, seconds):
+    """Says whether lit will enforce it, for which it needs psutil."""
+    import importlib.util
+
+    seconds = math.ceil(seconds) if seconds and importlib.util.find_spec("psutil") else 0
+    config.maxIndividualTestTime = lit_config._maxIndividualTestTime = seconds
+    return seconds > 0
+
+
+def _watch(connection, test, timeout, grace):
+    start = time.monotonic()
+    while not select.select([connection], [], [], 0.05)[0]:
+        elapsed = time.monotonic() - start
+        if timeout and elapsed > timeout * (test.allowed_retries + 1) + grace:
+            result = lit.Test.Result(lit.Test.TIMEOUT, f"reached the timeout of {timeout:g} s\n", elapsed)
+            _send(connection, _outcome(test, result))
+            break
+    _end_group()
+
+
+def _outcome(test, result):
+    output = result.output.decode(errors="replace") if isinstance(result.output, bytes) else str(result.output or "")
+    for name, micro in sorted(result.microResults.items()):
+        output += f"\n{micro.code.name}: {name} {json.dumps(_metrics(micro), sort_keys=True)}"
+    return {
+        "path": "/".join(test.path_in_suite),
+        "file": str(test.getFilePath()),
+        "code": result.code.name,
+        "is_failure": bool(result.code.isFailure),
+        "elapsed": result.elapsed or 0,
+        "output": output,
+        "metrics": _metrics(result),
+    }
+
+
+def _metrics(result):
+    # JSON has no infinity and no NaN.
+    return json.loads(json.dumps({name: it.todata() for name, it in result.metrics.items()}), parse_constant=str)
+
+
+def _send(connection, message):
+    sys.stdout.flush()
+    connection.sendall(json.dumps(message, ensure_ascii=False).encode("utf-8", "surrogateescape") + b"\n")
+
+
+def _end_group():
+    os.killpg(0, signal.SIGKILL)

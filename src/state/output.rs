@@ -1,0 +1,68 @@
+//! `%t` files in lit's `Output` directories, which the tests of one directory share.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use bstr::ByteSlice;
+
+pub(super) const OUTPUT: &str = "Output";
+const TMP: &str = ".tmp";
+
+/// The names in one `Output` directory. It is read once, as it may hold thousands.
+type Listing = Arc<OnceLock<BTreeSet<OsString>>>;
+
+/// The `Output` directories of a run.
+#[derive(Default)]
+pub(super) struct Outputs(Mutex<HashMap<PathBuf, Listing>>);
+
+/// What earlier runs of one test left in its `Output` directory.
+pub(super) struct Leftovers {
+    source: PathBuf,
+    listing: Listing,
+}
+
+impl Outputs {
+    pub fn leftovers(&self, output: &Path, source: PathBuf) -> Leftovers {
+        let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Leftovers {
+            source,
+            listing: Arc::clone(listings.entry(output.into()).or_default()),
+        }
+    }
+}
+
+impl Leftovers {
+    /// Removes whatever begins with the test's `%t`.
+    pub fn remove(&self, output: &Path) -> io::Result<()> {
+        let names = self.listing.get_or_init(|| {
+            let entries = fs::read_dir(output).into_iter().flatten().flatten();
+            entries.map(|entry| entry.file_name()).collect()
+        });
+        let mut stem = self.source.file_name().unwrap_or_default().to_owned();
+        stem.push(TMP);
+        let own = (names.range(stem.clone()..))
+            .take_while(|name| name.as_bytes().starts_with(stem.as_bytes()))
+            .filter(|name| !self.is_a_neighbours(name.as_bytes(), stem.len()));
+        for path in own.map(|name| output.join(name)) {
+            match path.symlink_metadata() {
+                Ok(found) if found.is_dir() => crate::files::remove_tree(&path)?,
+                Ok(_) => fs::remove_file(&path)?,
+                Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The `%t` of a test named `a.ll.tmp.ll` begins with that of `a.ll`.
+    fn is_a_neighbours(&self, name: &[u8], stem: usize) -> bool {
+        name[stem..].find_iter(TMP).any(|at| {
+            let test = OsStr::from_bytes(&name[..stem + at]);
+            self.source.with_file_name(test).exists()
+        })
+    }
+}
