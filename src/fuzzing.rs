@@ -33,10 +33,10 @@ pub fn check_file(data: &[u8]) {
         cancelled: &|| false,
     });
     finished.write_stderr(&mut Vec::new());
-    for mismatch in finished.mismatches() {
+    if let Some((file, verdict)) = finished.checked().filter(|(_, verdict)| !verdict.passed()) {
         assert_ne!(finished.exit_code(), 0);
-        assert!(mismatch.source_line.get(mismatch.pattern).is_some());
-        assert!(finished.input().get(mismatch.searched).is_some());
+        assert!(!finished.mismatches().is_empty());
+        assert!(!file.align(verdict).is_empty());
     }
 }
 

@@ -3,11 +3,20 @@
 //! The field names are those of the JSON results, a stored format: add fields, with defaults,
 //! and never rename one.
 
+mod diagnosis;
+mod diff;
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use diagnosis::{Cause, CauseKind, Diagnosis};
+pub(crate) use diff::{Diff, DiffBlock, MARKS, Row, Rows, Sign};
+
 use crate::target::Target;
+
+/// Starts each line of a tool's text in a RUN line's `output`.
+pub(crate) const QUOTE: &str = "  | ";
 
 /// Everything that the reports say about a run.
 #[derive(Default)]
@@ -134,6 +143,9 @@ pub(crate) struct TestResult {
     pub earlier_attempts: Vec<Attempt>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub update: Option<Update>,
+    /// For a test that failed, the sh command that runs it again. `:LINE` may be appended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduce: Option<Box<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from_lit: Option<Box<FromLit>>,
     /// What a test's format measured.
@@ -190,7 +202,9 @@ pub(crate) struct RunResult {
     /// Why the line failed or was skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    /// The account of a failure, or what a passing line printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Box<Diagnosis>>,
+    /// What the line's commands printed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub output: String,
 }

@@ -87,12 +87,21 @@ pub(crate) fn name(name: impl AsRef<std::ffi::OsStr>) -> String {
 
 /// `text` cut to about `limit` bytes by leaving out its middle.
 pub(crate) fn clip(text: &str, limit: usize) -> String {
+    clip_marked(text, limit, "")
+}
+
+/// Like [`clip`], with `mark` before the line that the cut ends in.
+pub(crate) fn clip_marked(text: &str, limit: usize, mark: &str) -> String {
     if text.len() <= limit {
         return text.into();
     }
     let boundary = |at| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
     let (head, tail) = (boundary(limit / 2), boundary(text.len() - limit / 2));
-    join_ends(&text[..head], (tail - head) as u64, &text[tail..])
+    join_ends(
+        &text[..head],
+        (tail - head) as u64,
+        &format!("{mark}{}", &text[tail..]),
+    )
 }
 
 /// The first line of `text`, cut to `limit` characters.

@@ -16,7 +16,8 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Size;
-use crate::explain::{Account, FailureKind};
+use crate::explain::Account;
+use crate::outcome::FailureKind;
 use crate::plan::{Footprint, Line, Role, Test};
 use digest::Digests;
 use portable::Places;

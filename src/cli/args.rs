@@ -178,7 +178,7 @@ pub(super) struct ReportArgs {
     /// Print every RUN line of every test
     #[arg(short = 'a', long)]
     pub show_all: bool,
-    /// How much of the tables by target and prefix to print [default: short]
+    /// How much of the tables by target, prefix and cause to print [default: short]
     #[arg(long, value_enum, value_name = "LENGTH")]
     pub summary: Option<Tables>,
     /// Write the results as JSON
@@ -187,6 +187,9 @@ pub(super) struct ReportArgs {
     /// Write the results as JUnit XML
     #[arg(long, visible_alias = "xunit-xml-output", value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Write the results as one self-contained web page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// What a JUnit case stands for
     #[arg(long, value_enum, value_name = "UNIT", default_value_t = JunitDetail::Test)]
     pub junit_detail: JunitDetail,

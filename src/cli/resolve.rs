@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::args::{ReportArgs, RunArgs, ShardArgs};
 use super::shard::{Position, ShardChoice};
+use crate::explain::Reproducer;
 use crate::outcome::Code;
 use crate::plan::{self, Order, RunLines, Selection, Sharding};
 use crate::report::{self, Tables, Verbosity, Which};
@@ -30,7 +31,7 @@ impl RunArgs {
         let for_lit = report.quiet.then(|| "--quiet".into());
         let report = report.resolve();
         let cores = || std::thread::available_parallelism().ok();
-        Ok(run::Options {
+        let mut options = run::Options {
             paths,
             config: config::Overrides {
                 ignore_files: execution.no_config,
@@ -75,6 +76,7 @@ impl RunArgs {
                 max_time: execution.max_time.filter(|time| !time.is_zero()),
                 retries: execution.max_retries_per_test,
                 keep_passing_output: report.needs_passing_output(),
+                reproducer: Reproducer::default(),
             },
             report,
             update: edit_loop.update()?,
@@ -86,7 +88,9 @@ impl RunArgs {
             fork_server: !execution.no_fork_server,
             allow_empty: selection.allow_empty_runs,
             debug: execution.debug,
-        })
+        };
+        options.schedule.reproducer = Reproducer::new(&options.config, options.request.run_lines);
+        Ok(options)
     }
 }
 
@@ -128,6 +132,7 @@ impl ReportArgs {
             verbosity,
             json: self.output.clone(),
             junit: self.junit.clone(),
+            html: self.html.clone(),
             junit_detail: self.junit_detail,
         }
     }

@@ -1,29 +1,43 @@
 //! Says why a RUN line failed, while the tools' output is still at hand. It never changes
 //! whether the line failed.
 
+/// A regex that is compiled when it is first used.
+macro_rules! regex {
+    ($pattern:literal) => {
+        std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"))
+    };
+}
+
+mod change;
+mod instruction;
 mod mismatch;
+mod reproduce;
+mod rows;
 mod trouble;
 
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use crate::outcome::FailureKind;
-use crate::outcome::{Code, Reason};
+pub(crate) use reproduce::Reproducer;
+
+use crate::outcome::{Code, Diagnosis, FailureKind, QUOTE, Reason};
 use crate::plan::{Line, Test};
-use crate::process::Status;
 use crate::shell::{Executed, Fault, Outcome};
 use crate::text::{self, Excerpt};
+use trouble::Trouble;
 
-/// The most that is kept of one line's account.
+/// The most that is kept of what one line's commands printed.
 const MAX_OUTPUT: usize = 32 << 10;
 
 /// What is kept of a line that ran.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Account {
     pub failure: Option<Failure>,
-    /// Printable text.
+    /// What the commands printed, as printable text.
     pub output: String,
+    /// What is amiss even if the line passed.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,88 +48,80 @@ pub(crate) struct Failure {
     pub reason: Reason,
     /// The prefixes whose directives failed.
     pub prefixes: Vec<String>,
+    pub diagnosis: Diagnosis,
 }
 
 impl Account {
     /// For a line that litrun could not run at all.
     pub fn unresolved(message: &str, test: &Test, line: &Line) -> Self {
-        Self::failing(
-            FailureKind::ShellFault,
-            Code::Unresolved,
-            message,
-            test,
-            line,
-        )
-    }
-
-    /// A failure that is the RUN line's own, not a directive's.
-    fn failing(kind: FailureKind, code: Code, message: &str, test: &Test, line: &Line) -> Self {
-        let reason = Reason::new(message).at(&test.file.source(), line.place.first);
-        let output = format!("error: {}\n", reason.message);
         Self {
-            failure: Some(Failure {
-                kind,
-                code,
-                reason,
-                prefixes: Vec::new(),
-            }),
-            output,
+            failure: Some(Failure::unresolved(message, test, line)),
+            ..Self::default()
         }
     }
 }
 
 pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
-    let mut account = match &outcome.end {
-        Ok(status) if status.success() => Account::default(),
-        Err(Fault::Stopped | Fault::Bypassed) => Account::default(),
-        Err(Fault::Broken(message)) => Account::unresolved(message, test, line),
-        Err(fault) => {
-            let kind = match fault {
-                Fault::NotFound { .. } => FailureKind::MissingTool,
-                Fault::Flood { .. } => FailureKind::OutputLimit,
-                _ => FailureKind::ShellFault,
-            };
-            Account::failing(kind, Code::Fail, &trouble::of_shell(fault), test, line)
-        }
-        Ok(_) => of_pipeline(
+    let failure = match &outcome.end {
+        Ok(status) if status.success() => None,
+        Err(Fault::Stopped | Fault::Bypassed) => None,
+        Err(Fault::Broken(message)) => Some(Failure::unresolved(message, test, line)),
+        Err(fault) => Some(Failure::of(trouble::of_shell(fault), test, line)),
+        Ok(_) => Some(of_pipeline(
             outcome.pipelines.last().map_or(&[], Vec::as_slice),
             test,
             line,
-        ),
+        )),
     };
-    for command in outcome.pipelines.iter().flatten() {
-        let mut add = |stream, excerpt| add_stream(&mut account.output, command, stream, excerpt);
+    let commands = outcome.pipelines.iter().flatten();
+    // When llc has failed, that FileCheck then got nothing is no news.
+    let is_aftermath = |command: &Executed| {
+        let is_trouble =
+            |failure: &Failure| matches!(failure.kind, FailureKind::Crash | FailureKind::ToolError);
+        command.check.is_some() && failure.as_ref().is_some_and(is_trouble)
+    };
+    let mut output = String::new();
+    for command in commands.clone().filter(|command| !is_aftermath(command)) {
+        let mut add = |stream, excerpt| add_stream(&mut output, command, stream, excerpt);
         add("stdout", &command.stdout);
         add("stderr", &command.stderr);
         if command.failed {
             add("redirected stderr", &command.diverted);
         }
     }
-    account.output = text::clip(&account.output, MAX_OUTPUT);
-    account
+    Account {
+        output: text::clip_marked(&output, MAX_OUTPUT, QUOTE),
+        warnings: commands.filter_map(trouble::unknown_processor).collect(),
+        failure,
+    }
+}
+
+impl Failure {
+    fn of(trouble: Trouble, test: &Test, line: &Line) -> Self {
+        Self {
+            kind: trouble.kind,
+            code: Code::Fail,
+            reason: Reason::new(trouble.message).at(&test.file.source(), line.place.first),
+            prefixes: Vec::new(),
+            diagnosis: trouble.diagnosis,
+        }
+    }
+
+    fn unresolved(message: &str, test: &Test, line: &Line) -> Self {
+        Self {
+            code: Code::Unresolved,
+            ..Self::of(Trouble::cannot_run(message), test, line)
+        }
+    }
 }
 
 /// The first command that failed is the cause: when llc fails, FileCheck only fails after it.
-fn of_pipeline(commands: &[Executed], test: &Test, line: &Line) -> Account {
+fn of_pipeline(commands: &[Executed], test: &Test, line: &Line) -> Failure {
     let Some(culprit) = commands.iter().find(|command| command.failed) else {
-        return Account::failing(
-            FailureKind::ShellFault,
-            Code::Fail,
-            "the command failed",
-            test,
-            line,
-        );
+        return Failure::of(Trouble::cannot_run("the command failed"), test, line);
     };
-    let kind = match culprit.status {
-        Some(Status::Exited(2)) if trouble::program(culprit).starts_with("FileCheck") => {
-            FailureKind::CheckError
-        }
-        Some(Status::Exited(_)) => FailureKind::ToolError,
-        _ => FailureKind::Crash,
-    };
-    mismatch::account(culprit, test, line).unwrap_or_else(|| {
-        Account::failing(kind, Code::Fail, &trouble::of_command(culprit), test, line)
-    })
+    mismatch::failure(culprit, test, line)
+        .unwrap_or_else(|| Failure::of(trouble::of_command(culprit), test, line))
 }
 
 /// Every line is marked, so that a tool's text cannot pass for litrun's.
@@ -123,7 +129,7 @@ fn add_stream(output: &mut String, command: &Executed, stream: &str, excerpt: &E
     if !excerpt.is_empty() {
         let _ = writeln!(output, "{stream} of {}:", trouble::program(command));
         for line in excerpt.to_text().lines() {
-            let _ = writeln!(output, "  | {line}");
+            let _ = writeln!(output, "{QUOTE}{line}");
         }
     }
 }

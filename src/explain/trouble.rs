@@ -1,71 +1,270 @@
-//! One-line causes for failures that are not a directive's.
+//! Accounts for failures that are not a directive's: the shell's, and those of tools.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
+
+use super::instruction::outline;
 use crate::config::Size;
+use crate::outcome::{Cause, CauseKind, Diagnosis, FailureKind};
 use crate::process::Status;
 use crate::shell::{Executed, Fault};
 use crate::text;
 
-pub(super) fn of_shell(fault: &Fault) -> String {
-    match fault {
-        Fault::NotFound { program } => {
-            let name = text::name(program);
-            let hint = match name.as_bytes() {
-                [b'%', ..] => "define the substitution under [substitutions] in lit.toml",
-                [b'(' | b'{', ..] => "the shell has no subshells or groups; use `sh -c`",
-                [b'$' | b'`', ..] => {
-                    "the shell has no variables or command substitution; use `sh -c`"
-                }
-                [b'#', ..] => "the shell has no comments",
-                b"if" | b"for" | b"while" | b"case" => {
-                    "the shell has no compound commands; use `sh -c`"
-                }
-                [b'/' | b'.', ..] => "there is no such file",
-                _ if name.contains('=') => "the shell has no assignments; put `env` in front",
-                _ if name.contains('/') => "a relative path must begin with `./`",
-                _ => "give its directory with --path, or `path` in lit.toml",
-            };
-            format!("'{name}': command not found; {hint}")
+const MAX_FRAMES: usize = 5;
+
+/// A failure that is the RUN line's own.
+pub(super) struct Trouble {
+    pub kind: FailureKind,
+    pub message: String,
+    pub diagnosis: Diagnosis,
+}
+
+impl Trouble {
+    pub fn cannot_run(message: &str) -> Self {
+        Self::new(
+            FailureKind::ShellFault,
+            message.into(),
+            Cause::new(CauseKind::CannotRun, gist(message)),
+        )
+    }
+
+    fn new(kind: FailureKind, message: String, cause: Cause) -> Self {
+        Self {
+            kind,
+            message,
+            diagnosis: cause.into(),
         }
-        Fault::Flood { program, limit } => format!(
-            "`{}` exceeded the output limit of {}; raise it with --max-output, or `max_output` in lit.toml",
-            text::name(program),
-            Size(*limit)
-        ),
-        Fault::Refused(message) | Fault::Broken(message) => message.clone(),
-        Fault::Stopped | Fault::Bypassed => "the command was stopped".into(),
     }
 }
 
-pub(super) fn of_command(command: &Executed) -> String {
-    let program = program(command);
-    let what = match command.status {
-        Some(Status::SUCCESS) => {
-            return format!("{program} succeeded, but `not` expects it to fail");
+pub(super) fn of_shell(fault: &Fault) -> Trouble {
+    match fault {
+        Fault::NotFound { program } => {
+            let name = text::name(program);
+            let message = format!("'{name}': command not found; {}", hint(&name));
+            Trouble::new(
+                FailureKind::MissingTool,
+                message,
+                Cause::new(CauseKind::MissingTool, name),
+            )
         }
-        Some(status @ Status::Signalled(_)) => format!("{program} crashed with {status}"),
-        Some(status) => format!("{program} failed with {status}"),
-        None => format!("{program} was stopped"),
-    };
+        Fault::Flood { program, limit } => {
+            let name = text::name(program);
+            let message = format!(
+                "`{name}` exceeded the output limit of {}; raise it with --max-output, or `max_output` in lit.toml",
+                Size(*limit)
+            );
+            Trouble::new(
+                FailureKind::OutputLimit,
+                message,
+                Cause::new(CauseKind::OutputLimit, name),
+            )
+        }
+        Fault::Refused(message) | Fault::Broken(message) => Trouble::cannot_run(message),
+        Fault::Stopped | Fault::Bypassed => Trouble::cannot_run("the command was stopped"),
+    }
+}
+
+pub(super) fn of_command(command: &Executed) -> Trouble {
+    let program = program(command);
     let said = command.stderr.to_text() + &command.diverted.to_text();
-    let is_error = |line: &&str| {
-        ["error", "ERROR", "Assertion"]
-            .iter()
-            .any(|word| line.contains(word))
-    };
-    match said
-        .lines()
-        .find(is_error)
-        .or(said.lines().find(|line| !line.trim().is_empty()))
-    {
+    let complaint = complaint(&said);
+    let with_complaint = |what: String| match complaint {
         Some(line) => format!("{what}: {line}"),
         None => what,
+    };
+    match command.status {
+        None => Trouble::new(
+            FailureKind::Crash,
+            format!("{program} was stopped"),
+            Cause::new(CauseKind::Crash, program),
+        ),
+        Some(Status::SUCCESS) => {
+            let message = format!("{program} succeeded, but `not` expects it to fail");
+            Trouble::new(
+                FailureKind::ToolError,
+                message.clone(),
+                Cause::new(CauseKind::ToolError, message),
+            )
+        }
+        Some(status @ Status::Signalled(_)) => {
+            let frames = frames(&said);
+            let place = complaint.filter(|line| is_error(line)).map(gist);
+            let place = place.or_else(|| frames.first().map(|frame| format!("in {frame}")));
+            let detail = match place.or_else(|| running_pass(&said)) {
+                Some(place) => format!("{status}, {place}"),
+                None => format!("{status}, in {program}"),
+            };
+            let message = with_complaint(format!("{program} crashed with {status}"));
+            let mut trouble = Trouble::new(
+                FailureKind::Crash,
+                message,
+                Cause::new(CauseKind::Crash, detail),
+            );
+            trouble.diagnosis.frames = frames;
+            trouble
+        }
+        Some(status) => {
+            let what = format!("{program} failed with {status}");
+            let cause = Cause::new(CauseKind::ToolError, complaint.map_or(what.clone(), gist));
+            let is_check = status == Status::Exited(2) && program.starts_with("FileCheck");
+            let kind = if is_check {
+                FailureKind::CheckError
+            } else {
+                FailureKind::ToolError
+            };
+            Trouble::new(kind, with_complaint(what), cause)
+        }
     }
+}
+
+/// llc goes on with a generic processor when it does not know the one that is asked for, so the
+/// line tests something other than it says.
+pub(super) fn unknown_processor(command: &Executed) -> Option<String> {
+    let said = (!command.stderr.is_empty()).then(|| command.stderr.to_text())?;
+    let (name, _) = said
+        .lines()
+        .find_map(|line| line.split_once(" is not a recognized processor"))?;
+    Some(format!(
+        "{} is not a recognized processor, so {} used a generic one; correct -mcpu or the triple",
+        text::first_line(name, 80),
+        program(command)
+    ))
 }
 
 /// The command's program without its directory.
 pub(super) fn program(command: &Executed) -> String {
     let program = &command.argv[0];
     text::name(Path::new(program).file_name().unwrap_or(program))
+}
+
+fn hint(program: &str) -> &'static str {
+    match program.as_bytes() {
+        [b'%', ..] => "define the substitution under [substitutions] in lit.toml",
+        [b'(' | b'{', ..] => "the shell has no subshells or groups; use `sh -c`",
+        [b'$' | b'`', ..] => "the shell has no variables or command substitution; use `sh -c`",
+        [b'#', ..] => "the shell has no comments",
+        b"if" | b"for" | b"while" | b"case" => "the shell has no compound commands; use `sh -c`",
+        [b'/' | b'.', ..] => "there is no such file",
+        _ if program.contains('=') => "the shell has no assignments; put `env` in front",
+        _ if program.contains('/') => "a relative path must begin with `./`",
+        _ => "give its directory with --path, or `path` in lit.toml",
+    }
+}
+
+/// The line of a tool's stderr that says what went wrong.
+fn complaint(said: &str) -> Option<&str> {
+    let is_dump = |line: &str| line.starts_with("PLEASE submit") || line.starts_with("Stack dump");
+    let mut lines = said.lines().take_while(|line| !is_dump(line));
+    let error = lines.clone().find(|line| is_error(line));
+    error.or_else(|| lines.find(|line| !line.trim().is_empty()))
+}
+
+fn is_error(line: &str) -> bool {
+    static ERROR: LazyLock<Regex> = regex!(
+        r"(?-u)\b(error|ERROR):|\bAssertion\b|UNREACHABLE|Unknown command line|Bad machine code"
+    );
+    ERROR.is_match(line)
+}
+
+/// A message without what ties it to one test: places, names, numbers, and how a flag is spelled.
+fn gist(message: &str) -> String {
+    static RULES: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
+        [
+            (
+                r"^(\S+: )?(Unknown command line argument) '-+([^'=]*).*",
+                "$2 '-$3'",
+            ),
+            (r"^.*\b(Assertion )", "$1"),
+            (r"^(\S+: )*error: ", ""),
+            (r"^(\S+: )*\S+:\d+:\d+: (error: )?", ""),
+            (r"\bin function \S+ .*?\): ", ""),
+            (r"(Cannot select: )\S+: \S+ = (\S+?)(<.*| .*|$)", "$1$2"),
+            (r"(\(in function|for function|of function):? .*", ""),
+            (r#"(^|[\s'"(])(/[^\s'":]+){2,}"#, "${1}FILE"),
+        ]
+        .map(|(pattern, with)| (Regex::new(pattern).expect("the pattern is valid"), with))
+    });
+    let apply =
+        |text: String, (rule, with): &(Regex, &str)| rule.replace_all(&text, *with).into_owned();
+    outline(
+        RULES
+            .iter()
+            .fold(text::first_line(message, 600), apply)
+            .trim(),
+    )
+}
+
+/// The functions of a stack dump, with or without a symbolizer, but for those that report the crash.
+fn frames(said: &str) -> Vec<String> {
+    static FRAME: LazyLock<Regex> = regex!(
+        r"(?m)^ *#?[0-9]+ +(?:\S+ +)?0x[0-9a-f]+ (?:in )?([^(\s].*?|\(anonymous .*?)(?:\([^a].*|\(a[^n].*| [/(+.].*)?$"
+    );
+    static REPORTING: LazyLock<Regex> = regex!(
+        r"^_*(GI_+)?(pthread_kill.*|raise|gsignal|abort|assert_fail.*|restore_rt|sigaction|sigtramp)$|PrintStackTrace|SignalHandler|report_?[fF]atal|llvm_unreachable_internal"
+    );
+    let names = FRAME.captures_iter(said).filter_map(|frame| frame.get(1));
+    let names = names
+        .map(|name| name.as_str())
+        .filter(|name| !REPORTING.is_match(name));
+    names
+        .take(MAX_FRAMES)
+        .map(|name| text::first_line(name, 160))
+        .collect()
+}
+
+fn running_pass(said: &str) -> Option<String> {
+    let (_, rest) = said.rsplit_once("Running pass ")?;
+    let (pass, _) = rest.split_once(" on ")?;
+    Some(format!("in the pass {pass}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_error_has_one_gist_in_every_test() {
+        for (message, expected) in [
+            (
+                "llc: Unknown command line argument '--gone=1'.  Try: 'llc --help'",
+                "Unknown command line argument '-gone'",
+            ),
+            (
+                "llc: error: llc: <stdin>:12:3: error: expected type",
+                "expected type",
+            ),
+            (
+                "error: <unknown>:0:0: in function f void (i32): unsupported call",
+                "unsupported call",
+            ),
+            (
+                "LLVM ERROR: Cannot select: 0x55d0: f32 = fpow 0x55e0, 0x55f0",
+                "LLVM ERROR: Cannot select: fpow",
+            ),
+            (
+                "llc: /src/A.cpp:10: void f(): Assertion `N && \"none\"' failed.",
+                "Assertion `N && \"none\"' failed.",
+            ),
+            ("cat: cannot open '/a/b/c.txt'", "cat: cannot open 'FILE'"),
+        ] {
+            assert_eq!(gist(message), expected);
+        }
+    }
+
+    #[test]
+    fn frames_begin_where_the_crash_happened() {
+        let dump = " #0 0x00007f01 llvm::sys::PrintStackTrace(llvm::raw_ostream&, int) (/lib/libLLVM.so+0x1)\n \
+                    #1 0x00007f02 (/lib/libc.so.6+0x3c050)\n \
+                    #2 0x00007f03 abort ./stdlib/abort.c:81:7\n \
+                    #3 0x00007f04 (anonymous namespace)::Fold::run(int) Fold.cpp:0:0\n\
+                    4  libLLVM.so.22.1 0x00007f05 llvm::Pass::go() + 57\n\
+                    5  llc 0x00007f06 main + 9\n";
+        assert_eq!(
+            frames(dump),
+            ["(anonymous namespace)::Fold::run", "llvm::Pass::go", "main"]
+        );
+    }
 }

@@ -1,6 +1,6 @@
 //! How a FileCheck call ended. Its output is rendered only when asked for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::args::{Args, Dump};
@@ -107,19 +107,30 @@ impl Finished {
 
     /// Every failed directive, in the order reported.
     pub fn mismatches(&self) -> Vec<Mismatch> {
-        let Ending::Checked(checked) = &self.ending else {
+        let Some((file, verdict)) = self.checked() else {
             return Vec::new();
         };
-        let attempts = checked.verdict.attempts.iter().zip(checked.nearest());
-        let failed = attempts.filter(|(attempt, _)| attempt.outcome.is_failure());
-        failed
-            .map(|(attempt, nearest)| {
-                Mismatch::new(&checked.file, &self.check_path, attempt, *nearest)
-            })
-            .collect()
+        let failed = verdict
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.outcome.is_failure());
+        failed.map(|attempt| Mismatch::new(file, attempt)).collect()
     }
 
-    /// The canonical input, which the spans of a [`Mismatch`] index.
+    /// The directives and their verdict, if the call got that far.
+    pub fn checked(&self) -> Option<(&CheckFile, &Verdict)> {
+        match &self.ending {
+            Ending::Checked(checked) => Some((&checked.file, &checked.verdict)),
+            _ => None,
+        }
+    }
+
+    /// The check file, joined to the working directory.
+    pub fn check_path(&self) -> &Path {
+        &self.check_path
+    }
+
+    /// The canonical input.
     pub fn input(&self) -> &[u8] {
         match &self.ending {
             Ending::Checked(checked) => checked.verdict.input(),

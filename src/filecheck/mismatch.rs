@@ -1,10 +1,6 @@
 //! Failed directives as self-contained data, for the runner's own reports.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
-
-use super::report::substitution_note;
-use crate::matcher::{Attempt, CheckFile, line_around};
+use crate::matcher::{Attempt, CheckFile, Outcome};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Mismatch {
@@ -12,54 +8,25 @@ pub(crate) struct Mismatch {
     pub prefix: Option<String>,
     /// Such as `SI-NEXT` or `IMPLICIT-CHECK-NOT`.
     pub directive: String,
-    /// The check file, joined to the working directory.
-    pub file: PathBuf,
     /// 1-based; `None` for a pattern of the command line.
     pub line: Option<u32>,
-    /// That line of the canonical check file, or the option that gave the pattern.
-    pub source_line: Vec<u8>,
-    /// The pattern's place in `source_line`.
-    pub pattern: Range<usize>,
+    /// As it is written.
+    pub pattern: Vec<u8>,
     pub message: String,
-    /// The values of the pattern's variables.
-    pub notes: Vec<String>,
-    /// The part of the input that was searched.
-    pub searched: Range<usize>,
-    /// The excluded or misplaced match.
-    pub found: Option<Range<usize>>,
-    /// The possible intended match.
-    pub nearest: Option<usize>,
+    /// Whether the pattern could not be searched for, as when a variable has no value.
+    pub is_invalid: bool,
 }
 
 impl Mismatch {
-    pub(super) fn new(
-        file: &CheckFile,
-        path: &Path,
-        attempt: &Attempt,
-        nearest: Option<usize>,
-    ) -> Self {
+    pub(super) fn new(file: &CheckFile, attempt: &Attempt) -> Self {
         let directive = &file.directives[attempt.directive];
-        let source = file.sources.text();
-        let around = match directive.line {
-            Some(_) => line_around(source, directive.text.start),
-            None => file.sources.part_at(directive.text.start).1,
-        };
         Self {
             prefix: file.prefix_of(directive),
             directive: file.name_of(directive),
-            file: path.to_owned(),
             line: directive.line.and_then(|line| line.try_into().ok()),
-            pattern: directive.text.start - around.start..directive.text.end - around.start,
-            source_line: source[around].to_vec(),
+            pattern: file.sources.text()[directive.text.clone()].to_vec(),
             message: attempt.message(file),
-            notes: attempt
-                .substitutions
-                .iter()
-                .map(|substitution| substitution_note(file, substitution))
-                .collect(),
-            searched: attempt.searched.clone(),
-            found: attempt.found.clone(),
-            nearest,
+            is_invalid: matches!(attempt.outcome, Outcome::Invalid(_)),
         }
     }
 }

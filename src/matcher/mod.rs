@@ -32,6 +32,7 @@ mod text;
 mod variables;
 
 // Matching it.
+mod align;
 mod check;
 mod dag;
 mod finder;
@@ -48,6 +49,7 @@ pub use options::Options;
 pub use source::ParseError;
 pub use verdict::{Failure, Verdict};
 
+pub(crate) use align::{AlignedBlock, Fit, Step};
 pub(crate) use numeric::radix_of;
 pub(crate) use scan::{Kind, Scanner};
 pub(crate) use source::{Origin, Problem, ProblemClass, Sources};

@@ -19,6 +19,7 @@ pub(crate) struct Console<'a> {
     entries: Entries<'a>,
     /// Until the header is printed, the number of workers that it gives.
     workers: Option<usize>,
+    warnings: usize,
 }
 
 impl<'a> Console<'a> {
@@ -47,6 +48,7 @@ impl<'a> Console<'a> {
             progress,
             entries,
             workers: Some(workers),
+            warnings: 0,
         }
     }
 
@@ -108,10 +110,16 @@ impl<'a> Console<'a> {
         }
     }
 
-    fn warn(&self, result: &TestResult) {
+    fn warn(&mut self, result: &TestResult) {
         for warning in &result.warnings {
-            self.progress
-                .suspend(|| diagnose("warning", format_args!("{}: {warning}", result.name())));
+            self.warnings += 1;
+            self.progress.suspend(
+                || match self.warnings.checked_sub(self.verbosity.max_names()) {
+                    Some(1) => diagnose("note", "more tests have warnings (-v shows all)"),
+                    Some(2..) => {}
+                    _ => diagnose("warning", format_args!("{}: {warning}", result.name())),
+                },
+            );
         }
     }
 

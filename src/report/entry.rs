@@ -1,5 +1,6 @@
 //! What the console says about one finished test: its result line, and perhaps its log.
 
+use super::diff::Look;
 use super::verbosity::{Verbosity, Which};
 use super::{log, terminal};
 use crate::outcome::TestResult;
@@ -12,6 +13,8 @@ pub(super) struct Entries<'a> {
     total: usize,
     finished: usize,
     logs: usize,
+    failures: usize,
+    look: Look,
 }
 
 impl<'a> Entries<'a> {
@@ -23,11 +26,21 @@ impl<'a> Entries<'a> {
             total,
             finished: 0,
             logs: 0,
+            failures: 0,
+            look: Look::console(),
         }
     }
 
     pub fn render(&mut self, result: &TestResult) -> Option<String> {
         self.finished += 1;
+        if result.code.is_failure() {
+            self.failures += 1;
+            match self.failures.checked_sub(self.verbosity.max_names()) {
+                Some(1) => return Some("... more tests failed (-v shows all)\n".into()),
+                Some(2..) => return None,
+                _ => {}
+            }
+        }
         let has_log = self.verbosity.logs.includes(result.code)
             && self.verbosity.max_logs.is_none_or(|most| self.logs < most);
         if !has_log && !self.results.includes(result.code) {
@@ -46,13 +59,15 @@ impl<'a> Entries<'a> {
             self.logs += 1;
             let scope = if self.verbosity.whole_logs {
                 log::Scope::AllLines
+            } else if self.verbosity.max_logs.is_some() && self.total > self.verbosity.max_names() {
+                log::Scope::Brief
             } else {
                 log::Scope::FailedLines
             };
             if code.is_failure() {
                 text += &format!("{STARS} TEST '{name}' FAILED {STARS}\n");
             }
-            text += &format!("{}{STARS}\n", log::of_test(result, scope));
+            text += &format!("{}{STARS}\n", log::render(result, scope, self.look));
         }
         Some(text)
     }

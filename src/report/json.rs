@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::groups::{self, Group};
 use super::log;
 use super::tally::Tallies;
 use crate::outcome::{Results, Shard, TestResult};
@@ -28,6 +29,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         shard: &'a Option<Shard>,
         #[serde(serialize_with = "tests")]
         tests: &'a [TestResult],
+        groups: Vec<Group<'a>>,
         #[serde(flatten)]
         tallies: Tallies,
     }
@@ -48,6 +50,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         interrupted: *interrupted,
         shard,
         tests,
+        groups: groups::of(tests),
         tallies: Tallies::of(tests),
     };
     serde_json::to_writer_pretty(&mut *out, &document)?;

@@ -167,9 +167,10 @@ impl Writer {
         let mut status = match case.code {
             code if code.is_failure() => {
                 let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-                let log = case
-                    .run
-                    .map_or_else(|| log::of_test(case.test, Scope::FailedLines), log::of_run);
+                let log = case.run.map_or_else(
+                    || log::of_test(case.test, Scope::FailedLines),
+                    |run| log::of_run(case.test, run),
+                );
                 status
                     .set_description(self.log(&log))
                     .set_type(code.to_string());
@@ -190,7 +191,7 @@ impl Writer {
                     .map_or("failed", |reason| &reason.message)));
                 rerun
                     .set_type("FAIL")
-                    .set_stack_trace(self.log(&log::of_run(run)));
+                    .set_stack_trace(self.log(&log::of_run(case.test, run)));
                 rerun
             }));
         }
@@ -198,7 +199,7 @@ impl Writer {
     }
 
     fn log(&self, log: &str) -> String {
-        xml(&text::clip(log, self.log_limit))
+        xml(&log::clip(log, self.log_limit))
     }
 }
 

@@ -2,43 +2,67 @@
 
 use std::fmt::Write;
 
-use crate::outcome::{Code, RunCode, RunResult, TestResult};
+use super::diff::{self, Look};
+use super::failure::{self, Alike};
+use crate::outcome::{Code, QUOTE, RunCode, RunResult, TestResult};
 use crate::target::Target;
 use crate::text;
 
 const MAX_LOG: usize = 256 << 10;
+/// How many lines of a stream are shown short of `Scope::AllLines`.
+const SHORT_STREAM: usize = 8;
+/// A brief log starts on no more RUN lines once it has this many lines.
+const BRIEF_LOG: usize = 45;
+const BRIEF_DIFF: usize = 2400;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope {
+    /// The start of the failed lines, in about a screen.
+    Brief,
     FailedLines,
     AllLines,
 }
 
 pub(super) fn of_test(test: &TestResult, scope: Scope) -> String {
-    let mut log = String::new();
-    for (index, attempt) in test.earlier_attempts.iter().enumerate() {
-        let _ = write!(
-            log,
-            "# Attempt {}\n{}",
-            index + 1,
-            of_runs(&attempt.runs, Scope::FailedLines)
-        );
+    render(test, scope, Look::FILE)
+}
+
+/// One RUN line's part of the log, as if no other line had failed.
+pub(super) fn of_run(test: &TestResult, run: &RunResult) -> String {
+    let mut log = Log::new(test, Scope::FailedLines, Look::FILE);
+    log.failure(&Alike::of(run));
+    log.text
+}
+
+pub(super) fn render(test: &TestResult, scope: Scope, look: Look) -> String {
+    let mut log = Log::new(test, Scope::FailedLines, look);
+    let attempts = &test.earlier_attempts;
+    for (index, attempt) in attempts
+        .iter()
+        .enumerate()
+        .filter(|_| scope != Scope::Brief)
+    {
+        log.line(format_args!("# Attempt {}", index + 1));
+        log.runs(&attempt.runs);
     }
-    if !test.earlier_attempts.is_empty() {
-        let _ = writeln!(
-            log,
-            "# Last attempt: {}",
-            if test.code == Code::FlakyPass {
-                "passed"
-            } else {
-                "failed"
-            }
-        );
+    if !attempts.is_empty() {
+        let end = if test.code == Code::FlakyPass {
+            "passed"
+        } else {
+            "failed"
+        };
+        log.line(format_args!("# Last attempt: {end}"));
     }
     if let Some(lit) = &test.from_lit {
-        let _ = write!(log, "# lit ran this test, as {}\n{}", lit.because, lit.log);
+        log.line(format_args!("# lit ran this test, as {}", lit.because));
+        log.text += &if scope == Scope::Brief {
+            text::clip(&lit.log, BRIEF_DIFF)
+        } else {
+            lit.log.clone()
+        };
     }
-    log += &of_runs(&test.runs, scope);
+    log.scope = scope;
+    log.runs(&test.runs);
     if let Some(reason) = test
         .reason
         .as_ref()
@@ -48,39 +72,24 @@ pub(super) fn of_test(test: &TestResult, scope: Scope) -> String {
             .location
             .as_ref()
             .map(|at| format!("{}:{}: ", at.file, at.line));
-        let _ = writeln!(log, "{}{}", place.unwrap_or_default(), reason.message);
+        log.line(format_args!(
+            "{}{}",
+            place.unwrap_or_default(),
+            reason.message
+        ));
+        log.reproduce(None);
     }
-    log.extend(test.update.iter().map(|update| format!("{update}\n")));
+    test.update.iter().for_each(|update| log.line(update));
     for warning in &test.warnings {
-        let _ = writeln!(log, "warning: {warning}");
+        log.line(format_args!("warning: {warning}"));
     }
-    text::clip(&log, MAX_LOG)
+    clip(&log.text, MAX_LOG)
 }
 
-pub(super) fn of_runs(runs: &[RunResult], scope: Scope) -> String {
-    runs.iter()
-        .filter(|run| scope == Scope::AllLines || run.code.is_failure())
-        .map(of_run)
-        .collect()
-}
-
-pub(super) fn of_run(run: &RunResult) -> String {
-    let mut log = format!(
-        "# RUN: at line {}{}: {}\n",
-        run.line,
-        subject(run),
-        Code::from(run.code)
-    );
-    if super::cache::is_replayed(run) {
-        log += "# replayed from the cache\n";
-    }
-    if !run.command.is_empty() {
-        let _ = writeln!(log, "{}", run.command);
-    }
-    if let Some(reason) = run.reason.as_ref().filter(|_| run.code != RunCode::Fail) {
-        let _ = writeln!(log, "# {}", reason.message);
-    }
-    log + &run.output
+/// Leaves out the middle of a log that is over `limit` bytes. What remains of a line that is cut
+/// is marked, since it may be a tool's.
+pub(super) fn clip(log: &str, limit: usize) -> String {
+    text::clip_marked(log, limit, QUOTE)
 }
 
 /// What a line tests, as in ` [amdgcn/gfx600; GCN, SI]`.
@@ -95,4 +104,170 @@ pub(super) fn subject(run: &RunResult) -> String {
     } else {
         format!(" [{}]", parts.join("; "))
     }
+}
+
+struct Log<'a> {
+    test: &'a TestResult,
+    scope: Scope,
+    look: Look,
+    text: String,
+}
+
+impl<'a> Log<'a> {
+    fn new(test: &'a TestResult, scope: Scope, look: Look) -> Self {
+        Self {
+            test,
+            scope,
+            look,
+            text: String::new(),
+        }
+    }
+
+    fn runs(&mut self, runs: &[RunResult]) {
+        let failures = failure::group(runs);
+        let mut failures = failures.iter().peekable();
+        for run in runs {
+            if self.scope == Scope::Brief && self.text.lines().count() >= BRIEF_LOG {
+                break;
+            } else if let Some(alike) = failures.next_if(|alike| std::ptr::eq(alike.first, run)) {
+                self.failure(alike);
+            } else if self.scope == Scope::AllLines && !run.code.is_failure() {
+                self.heading(run, "");
+                self.command(run);
+                run.reason
+                    .iter()
+                    .for_each(|reason| self.line(format_args!("# {}", reason.message)));
+                self.text += &run.output;
+            }
+        }
+        if let more @ 1.. = failures.map(|alike| alike.runs().count()).sum() {
+            self.line(format_args!(
+                "... {} failed (-v shows all)",
+                text::count(more, "more RUN line")
+            ));
+        }
+    }
+
+    fn failure(&mut self, alike: &Alike) {
+        let run = alike.first;
+        self.heading(run, "");
+        self.command(run);
+        let most = if self.scope == Scope::Brief {
+            SHORT_STREAM
+        } else {
+            usize::MAX
+        };
+        for other in alike.others.iter().take(most) {
+            let place = other
+                .reason
+                .as_ref()
+                .filter(|&reason| Some(reason) != run.reason.as_ref() && diff::of(other).is_some());
+            let place = place
+                .and_then(|reason| reason.location.as_ref())
+                .map(|at| format!(", from line {}", at.line));
+            self.heading(
+                other,
+                &format!(" in the same way{}", place.unwrap_or_default()),
+            );
+            if self.scope == Scope::AllLines {
+                self.command(other);
+            }
+        }
+        if let Some(more @ 1..) = alike.others.len().checked_sub(most) {
+            self.line(format_args!("# and {more} more in the same way"));
+        }
+        let (error, bold) = (self.look.error, self.look.bold);
+        match &run.reason {
+            Some(reason) if run.code == RunCode::Fail => {
+                self.line(format_args!(
+                    "{error}error:{error:#} {bold}{}{bold:#}",
+                    reason.message
+                ));
+                if let Some(at) = reason
+                    .location
+                    .as_ref()
+                    .filter(|at| (&at.file, at.line) != (&self.test.file, run.line))
+                {
+                    self.line(format_args!("  --> {}:{}", at.file, at.line));
+                }
+            }
+            reason => reason
+                .iter()
+                .for_each(|reason| self.line(format_args!("# {}", reason.message))),
+        }
+        match diff::of(run) {
+            Some(diff) if self.scope == Scope::Brief => {
+                diff::render(&mut self.text, &diff.shortened(BRIEF_DIFF), self.look)
+            }
+            Some(diff) => diff::render(&mut self.text, diff, self.look),
+            None => {}
+        }
+        if let Some(diagnosis) = &run.diagnosis {
+            if !diagnosis.frames.is_empty() {
+                self.line("first stack frames:");
+            }
+            diagnosis
+                .frames
+                .iter()
+                .for_each(|frame| self.line(format_args!("{QUOTE}{frame}")));
+            diagnosis
+                .notes
+                .iter()
+                .for_each(|note| self.line(format_args!("{bold}note:{bold:#} {note}")));
+        }
+        match self.scope {
+            Scope::AllLines => self.text += &run.output,
+            _ => self.text += &shorten_streams(&run.output, SHORT_STREAM),
+        }
+        self.reproduce(Some(run));
+    }
+
+    fn heading(&mut self, run: &RunResult, more: &str) {
+        let (code, bold) = (Code::from(run.code), self.look.bold);
+        self.line(format_args!(
+            "{bold}# RUN: at line {}{}: {code}{more}{bold:#}",
+            run.line,
+            subject(run)
+        ));
+    }
+
+    fn command(&mut self, run: &RunResult) {
+        if !run.command.is_empty() {
+            self.line(&run.command);
+        }
+    }
+
+    fn reproduce(&mut self, run: Option<&RunResult>) {
+        if let Some(command) = failure::reproduce(self.test, run) {
+            self.line(format_args!("# To reproduce:\n{command}"));
+        }
+    }
+
+    fn line(&mut self, line: impl std::fmt::Display) {
+        let _ = writeln!(self.text, "{line}");
+    }
+}
+
+/// A line's output with only the first `most` lines of each stream, blank ones aside.
+pub(super) fn shorten_streams(output: &str, most: usize) -> String {
+    let lines: Vec<&str> = output.lines().collect();
+    let mut short = String::new();
+    for stream in lines.chunk_by(|_, next| next.starts_with(QUOTE)) {
+        let is_long = stream.len() > most + 2;
+        let mut lines = stream.iter().filter(|line| !is_long || **line != QUOTE);
+        for line in lines
+            .by_ref()
+            .take(if is_long { most + 1 } else { usize::MAX })
+        {
+            let _ = writeln!(short, "{}", text::first_line(line, 400));
+        }
+        if let more @ 1.. = lines.count() {
+            let _ = writeln!(
+                short,
+                "  ... {} (-v shows more)",
+                text::count(more, "more line")
+            );
+        }
+    }
+    short
 }

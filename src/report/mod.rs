@@ -3,8 +3,13 @@
 mod cache;
 mod console;
 mod destination;
+mod diff;
+mod digest;
 mod entry;
+mod failure;
 mod github;
+mod groups;
+mod html;
 pub(crate) mod json;
 mod junit;
 mod log;
@@ -33,6 +38,7 @@ pub(crate) struct Options {
     pub verbosity: Verbosity,
     pub json: Option<PathBuf>,
     pub junit: Option<PathBuf>,
+    pub html: Option<PathBuf>,
     pub junit_detail: JunitDetail,
 }
 
@@ -53,6 +59,7 @@ pub(crate) struct Reports<'a> {
 enum Format {
     Json,
     Junit,
+    Html,
 }
 
 impl<'a> Reports<'a> {
@@ -62,6 +69,7 @@ impl<'a> Reports<'a> {
         for (format, path) in [
             (Format::Json, &options.json),
             (Format::Junit, &options.junit),
+            (Format::Html, &options.html),
         ] {
             let Some(path) = path else { continue };
             let destination = Destination::prepare(path)?;
@@ -95,6 +103,7 @@ impl<'a> Reports<'a> {
         let written: Vec<Result<()>> = (self.files.iter())
             .map(|(format, destination)| {
                 destination.write(|out| match format {
+                    Format::Html => html::write(results, out),
                     Format::Json => json::write(results, out),
                     Format::Junit => junit::write(results, self.options.junit_detail, out),
                 })

@@ -1,4 +1,4 @@
-//! The end of the console output: lit's summary, then the tables by target and by prefix.
+//! The end of the console output: lit's summary, the tables by target and by prefix, and the digest.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -26,7 +26,20 @@ pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
             code.label(),
             tests.len()
         );
-        text.extend(tests.iter().map(|test| format!("  {}\n", test.name())));
+        let most = if code.is_failure() {
+            verbosity.max_names()
+        } else {
+            usize::MAX
+        };
+        text.extend(
+            tests
+                .iter()
+                .take(most)
+                .map(|test| format!("  {}\n", test.name())),
+        );
+        if let Some(more @ 1..) = tests.len().checked_sub(most) {
+            let _ = writeln!(text, "  ... {more} more (-v lists all)");
+        }
         text.push('\n');
     }
     text += &super::updates::render(results, verbosity);
@@ -57,7 +70,7 @@ pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
                 .map(|each| table(each, most)),
         );
     }
-    text
+    text + &super::digest::render(&results.tests, verbosity.tables)
 }
 
 fn totals(counts: &BTreeMap<Code, usize>, discovered: usize) -> String {

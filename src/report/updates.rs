@@ -5,11 +5,8 @@ use std::fmt::Write;
 use super::verbosity::Verbosity;
 use crate::outcome::{Results, UpdateOutcome};
 
-/// How many tests of each kind a succinct run names.
-const SUCCINCT: usize = 50;
-
 pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
-    let most = verbosity.max_logs.map_or(usize::MAX, |_| SUCCINCT);
+    let most = verbosity.max_names();
     let mut text = String::new();
     for (outcome, heading) in [
         (UpdateOutcome::HandWritten, "Hand-Written Tests Left Alone"),

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use crate::outcome::Code;
 
+const SUCCINCT_NAMES: usize = 50;
+
 pub(crate) struct Verbosity {
     /// Which tests get a result line. `None` is all of them, or the failures under a progress bar.
     pub results: Option<Which>,
@@ -21,6 +23,13 @@ pub(crate) struct Verbosity {
     pub tables: Tables,
     /// How long a RUN line runs before it is named.
     pub slow_after: Duration,
+}
+
+impl Verbosity {
+    /// How many failed tests are named.
+    pub(super) fn max_names(&self) -> usize {
+        self.max_logs.map_or(usize::MAX, |_| SUCCINCT_NAMES)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
@@ -41,7 +50,7 @@ impl Which {
     }
 }
 
-/// How much of the tables by target and by prefix to print.
+/// How much of the tables by target, by prefix and by cause to print.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub(crate) enum Tables {
     None,

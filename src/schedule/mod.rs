@@ -23,6 +23,7 @@ use rayon::prelude::*;
 
 pub(crate) use control::Stop;
 
+use crate::explain::Reproducer;
 use crate::outcome::Event;
 use crate::plan::{Plan, Role, Test};
 use crate::process::Launcher;
@@ -41,6 +42,7 @@ pub(crate) struct Options {
     pub retries: u32,
     /// Whether any report shows what passing lines printed.
     pub keep_passing_output: bool,
+    pub reproducer: Reproducer,
 }
 
 /// What the run's shells share.

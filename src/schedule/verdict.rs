@@ -8,6 +8,9 @@ use crate::outcome::{Code, Reason, RunCode, RunResult, TestResult};
 use crate::plan::{Line, Role, Test};
 use crate::text;
 
+/// The bytes of a diff that are kept until the run ends, unless its line was asked for by number.
+const KEPT_DIFF: usize = 6 << 10;
+
 /// The result of one attempt, before retries and `XFAIL:` are considered.
 pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
     let mut judge = Judge {
@@ -15,6 +18,7 @@ pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
         total: Duration::ZERO,
         decided: None,
         unfinished: None,
+        warnings: test.warnings.clone(),
     };
     let mut runs = Vec::new();
     if test.verdict.is_none() {
@@ -44,9 +48,10 @@ pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
         runs,
         xfail: test.xfail,
         partial: test.partial,
-        warnings: [test.warnings.clone(), state.warnings].concat(),
+        warnings: [judge.warnings, state.warnings].concat(),
         earlier_attempts: Vec::new(),
         update: None,
+        reproduce: None,
         from_lit: None,
         metrics: serde_json::Map::new(),
     }
@@ -78,6 +83,7 @@ struct Judge<'a> {
     decided: Option<(Code, Reason)>,
     /// Why some line never got a result.
     unfinished: Option<Reason>,
+    warnings: Vec<String>,
 }
 
 impl Judge<'_> {
@@ -94,6 +100,7 @@ impl Judge<'_> {
             kind: None,
             cache: None,
             reason: None,
+            diagnosis: None,
             output: String::new(),
         };
         match slot {
@@ -114,6 +121,11 @@ impl Judge<'_> {
 
     fn judge(&mut self, run: &mut RunResult, Record { account, halt, .. }: Record) {
         run.output = account.output;
+        for warning in account.warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
         let is_late =
             |timeout: &Duration| self.total > *timeout || matches!(halt, Some(Halt::Timeout));
         let timeout = self
@@ -148,6 +160,11 @@ impl Judge<'_> {
             ),
             (None, None, Some(failure)) => {
                 run.failed_prefixes = failure.prefixes;
+                let mut diagnosis = Box::new(failure.diagnosis);
+                if self.test.file.lines.is_empty() {
+                    diagnosis.diff = diagnosis.diff.map(|diff| diff.shortened(KEPT_DIFF));
+                }
+                run.diagnosis = Some(diagnosis);
                 run.kind = Some(failure.kind);
                 self.fail(run, RunCode::Fail, failure.code, failure.reason);
             }

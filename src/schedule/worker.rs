@@ -72,9 +72,10 @@ impl Worker<'_> {
         ) else {
             return;
         };
-        let result = Box::new(self.conclude(index, attempt.test, state));
+        let mut result = Box::new(self.conclude(index, attempt.test, state));
         if result.code.is_failure() {
             self.control.count_failure();
+            result.reproduce = Some(self.options.reproducer.command(attempt.test).into());
         }
         let is_unreached = result.code == Code::Skipped && self.control.cut_short().is_some();
         self.send(if is_unreached {
