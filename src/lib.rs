@@ -13,6 +13,7 @@ mod filecheck;
 mod files;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod lint;
 pub mod matcher;
 mod merge;
 mod outcome;

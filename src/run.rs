@@ -10,6 +10,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::cache::{self, Cache};
 use crate::config::Overrides;
 use crate::discovery::{self, TestFile};
+use crate::lint::Reminder;
 use crate::outcome::{Event, Results};
 use crate::plan::{self, Plan};
 use crate::process::{self, Launcher, signals};
@@ -74,8 +75,16 @@ pub(crate) fn run(options: &Options, terminal: &mut Terminal) -> Result<Conclusi
     let reports = Reports::prepare(&options.report)?;
     let round = Round::plan(discover(options)?, options, Access::Claim, start)?;
     round.check_selection()?;
+    let reminder = (!options.report.verbosity.terse).then(|| Reminder::of(&round.plan));
     let results = round.run(terminal, &mut || false)?.results;
-    conclude(&results, &reports, terminal)
+    let conclusion = conclude(&results, &reports, terminal);
+    if let Some(reminder) = reminder.filter(|_| !results.interrupted) {
+        reminder.print(
+            pool(options.workers.min(results.tests.len()).max(1)).ok(),
+            terminal,
+        );
+    }
+    conclusion
 }
 
 /// Makes this process answer signals and adopt what tests leave behind. Called once.
@@ -379,7 +388,7 @@ fn open_cache(round: &Round, temp: Option<&Path>) -> Result<Option<Cache>> {
         .transpose()
 }
 
-fn pool(threads: usize) -> Result<ThreadPool> {
+pub(crate) fn pool(threads: usize) -> Result<ThreadPool> {
     let builder = ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(WORKER_STACK);

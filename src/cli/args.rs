@@ -41,6 +41,8 @@ pub(super) enum Command {
         #[arg(allow_hyphen_values = true)]
         args: Vec<OsString>,
     },
+    /// Find tests that check less than they seem to
+    Lint(super::lint::LintArgs),
     /// Join the results of a run's shards and write reports from them
     Merge(MergeArgs),
 }

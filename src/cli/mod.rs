@@ -3,6 +3,7 @@
 mod args;
 mod cache;
 mod edit_loop;
+mod lint;
 mod python;
 mod resolve;
 mod shard;
@@ -35,6 +36,9 @@ pub fn main() -> ExitCode {
     let status = match cli.command {
         None => run(cli.run, &mut terminal),
         Some(Command::Run(args)) => run(*args, &mut terminal),
+        Some(Command::Lint(args)) => args
+            .execute(&mut terminal)
+            .map(|end| exit_status(end, false)),
         Some(Command::Merge(args)) => merge(&args, &mut terminal),
         Some(Command::Filecheck { args }) => Ok(filecheck::main(&args)),
     };

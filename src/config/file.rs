@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Size, toolchain};
+use super::{LintPolicy, Size, toolchain};
 use crate::process::Environment;
 use crate::script::{Condition, Substitution};
 use crate::shell::{FileCheckMode, ShellMode};
@@ -29,6 +29,7 @@ pub(super) struct ConfigFile {
     pub timeout: Option<Duration>,
     pub max_output: Option<Size>,
     pub known_tools: Vec<String>,
+    pub lint: LintPolicy,
     pub fork_tools: Vec<String>,
     pub env: Environment,
     pub substitutions: Vec<Substitution>,
@@ -100,6 +101,7 @@ struct Raw {
     env: BTreeMap<Spanned<Text>, Text>,
     substitutions: BTreeMap<Spanned<Text>, Text>,
     filecheck: RawFileCheck,
+    lint: LintPolicy,
 }
 
 #[derive(Default, Deserialize)]
@@ -195,6 +197,7 @@ impl Raw {
                 .map(|value| convert(value, size))
                 .transpose()?,
             known_tools: strings(self.known_tools),
+            lint: self.lint,
             fork_tools: strings(self.fork_tools),
             env: (self.env.into_iter())
                 .map(|(name, value)| Ok((convert(name, variable)?, value.0.into())))

@@ -3,6 +3,7 @@
 
 mod environment;
 mod file;
+mod lint;
 mod names;
 mod overrides;
 mod probe;
@@ -18,6 +19,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+pub(crate) use lint::{LintPolicy, Rule};
 pub(crate) use overrides::Overrides;
 pub(crate) use size::Size;
 pub(crate) use toolchain::Toolchain;
@@ -86,6 +88,7 @@ pub(crate) struct Settings {
     pub timeout: Option<Duration>,
     /// Programs that write no file unless told to, beside those that the planner knows.
     pub known_tools: Vec<String>,
+    pub lint: LintPolicy,
     pub shell: shell::Options,
     /// The environment that every test starts with.
     pub env: Environment,
@@ -222,6 +225,7 @@ impl Loader {
             group: None,
             timeout: None,
             known_tools: Vec::new(),
+            lint: LintPolicy::default(),
             shell: shell::Options {
                 max_output: DEFAULT_MAX_OUTPUT.0,
                 filecheck: FileCheckMode::BuiltIn,
@@ -254,6 +258,7 @@ impl Loader {
         settings.own_features.extend(file.features);
         settings.features = OnceLock::new();
         settings.known_tools.extend(file.known_tools);
+        settings.lint.overlay(file.lint);
         settings.timeout = file.timeout.or(settings.timeout);
         // A directory's rules go first, so that their values can use the suite's.
         settings.substitutions.retain(|old| {

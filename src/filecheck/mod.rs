@@ -9,6 +9,7 @@ mod dump;
 mod files;
 mod finished;
 mod help;
+mod inspect;
 mod mismatch;
 mod printer;
 mod report;
@@ -21,6 +22,7 @@ use args::{Args, Dump, Query};
 use files::{Files, Stdin, describe};
 pub(crate) use finished::Finished;
 use finished::{Checked, Ending, FAILED, UNUSABLE};
+pub(crate) use inspect::Inspection;
 pub(crate) use mismatch::Mismatch;
 use printer::Coloring;
 

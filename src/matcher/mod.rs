@@ -25,6 +25,7 @@ mod expression;
 mod format;
 mod numeric;
 mod options;
+mod outline;
 mod pattern;
 mod scan;
 mod source;
@@ -51,6 +52,7 @@ pub use verdict::{Failure, Verdict};
 
 pub(crate) use align::{AlignedBlock, Fit, Step};
 pub(crate) use numeric::radix_of;
+pub(crate) use outline::{Outline, Terms};
 pub(crate) use scan::{Kind, Scanner};
 pub(crate) use source::{Origin, Problem, ProblemClass, Sources};
 pub(crate) use text::{LineIndex, line_around};

@@ -10,6 +10,7 @@ mod independence;
 mod order;
 mod select;
 mod shard;
+mod survey;
 mod targeting;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub(crate) use independence::{RunLines, includes_files};
 pub(crate) use order::Order;
 pub(crate) use select::{Pattern, Selection};
 pub(crate) use shard::Sharding;
+pub(crate) use survey::Reach;
 
 use crate::discovery::TestFile;
 use crate::outcome::{Code, Reason, Shard};

@@ -91,23 +91,51 @@ fn reasons(test: &TestResult) -> impl Iterator<Item = &Reason> {
 }
 
 fn annotation(test: &TestResult, reason: &Reason, root: &Path) -> String {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let (file, line) = reason
         .location
         .as_ref()
         .map_or((&test.file, 1), |at| (&at.file, at.line));
-    let title = format!("{}: {}", test.code, test.name());
-    format!(
-        "::error file={},line={line},title={}::{}\n",
-        property(relative(file, root)),
-        property(&title),
-        data(&reason.message)
-    )
+    let annotation = Annotation {
+        level: "error",
+        file,
+        line,
+        title: &format!("{}: {}", test.code, test.name()),
+        message: &reason.message,
+    };
+    annotation.command(root)
+}
+
+/// A message that GitHub shows on a line of a file.
+pub(crate) struct Annotation<'a> {
+    pub level: &'static str,
+    /// An absolute path.
+    pub file: &'a str,
+    pub line: u32,
+    pub title: &'a str,
+    pub message: &'a str,
+}
+
+impl Annotation<'_> {
+    pub fn print(&self, terminal: &mut Terminal) {
+        terminal.print_verbatim(&self.command(&project_root()));
+    }
+
+    fn command(&self, root: &Path) -> String {
+        let data = |text: &str| {
+            text.replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A")
+        };
+        let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+        format!(
+            "::{} file={},line={},title={}::{}\n",
+            self.level,
+            property(relative(self.file, root)),
+            self.line,
+            property(self.title),
+            data(self.message)
+        )
+    }
 }
 
 fn summary(results: &Results) -> String {

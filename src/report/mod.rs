@@ -26,6 +26,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 pub(crate) use console::Console;
+pub(crate) use github::Annotation;
 pub(crate) use junit::JunitDetail;
 pub(crate) use terminal::{Terminal, diagnose};
 pub(crate) use verbosity::{Tables, Verbosity, Which};

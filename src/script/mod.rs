@@ -1,5 +1,6 @@
 //! Turns a test's bytes into its conditions and expanded RUN lines. Does no I/O.
 
+mod branches;
 mod condition;
 mod conditional;
 mod expand;
