@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::support::{Run, Suite};
 
 /// More calls than a server takes before it has applied every tuning.
-const MANY: usize = 40;
+const MANY: usize = 72;
 
 #[test]
 fn a_forked_tool_sees_what_a_spawned_one_sees() {
@@ -27,12 +27,14 @@ fn a_forked_tool_sees_what_a_spawned_one_sees() {
     suite.file("b/b.t", "RUN: tool >> %S/../seen");
     let seen = |flag| {
         suite.file("seen", "");
-        let mut command = suite.command();
-        // Otherwise each run has a temporary directory of its own in the environment.
-        command
-            .env("LIT_PRESERVES_TMP", "1")
-            .args([flag, "-j1", "--order=lexical", "."]);
-        (suite.run_command(&mut command).exits(0), suite.read("seen"))
+        let run = suite.run([flag, "-j1", "--order=lexical", "."]).exits(0);
+        let directory_of_run = regex::Regex::new(r"(lit-tmp|litrun-bin)-\w+").unwrap();
+        (
+            run,
+            directory_of_run
+                .replace_all(&suite.read("seen"), "")
+                .into_owned(),
+        )
     };
     let (run, forked) = seen("--debug");
     run.says(&format!("tool: {} forked\n", MANY + 8));
@@ -142,9 +144,10 @@ fn the_death_of_a_server_changes_no_status() {
 #[test]
 fn a_call_that_its_server_does_not_answer_runs_once() {
     let suite = actor();
+    // The server may stop before it has closed its copies of the command's descriptors.
     suite.file(
         "a.t",
-        "RUN: tool stop-server\nRUN: tool record-self\nRUN: tool",
+        "RUN: tool stop-server > out 2>&1\nRUN: tool record-self\nRUN: tool",
     );
     debug(&suite)
         .exits(0)
@@ -372,7 +375,8 @@ fn llc_gives_the_same_output_forked_as_spawned() {
         )
     };
     let (run, forked) = seen("--debug");
-    run.says("llc: 39 forked\n").says("opt: 13 forked\n");
+    run.says(&format!("llc: {MANY} forked\n"))
+        .says(&format!("opt: {} forked\n", MANY / 3));
     assert!(
         forked.contains("v_add_f32") && forked.contains("no-such-flag"),
         "{forked}"

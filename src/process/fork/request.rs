@@ -1,6 +1,6 @@
 //! One call, put to a server.
 
-use std::io::{IoSlice, Read};
+use std::io::IoSlice;
 use std::mem::MaybeUninit;
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -12,11 +12,16 @@ use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::Pid;
 
+use super::startup::Ready;
+use super::vet::Process;
 use super::{Refusal, wire};
-use crate::process::{Child, Resource, Spec};
+use crate::process::{Child, Resource, Spec, signals};
 
-/// How long a server may take over a request before it is given up.
-pub(super) const PATIENCE: Duration = Duration::from_secs(5);
+/// The time limit on a server's sockets, after which `patiently` looks at the server.
+pub(super) const TICK: Duration = Duration::from_secs(1);
+/// The ticks after which a server is given up if it was idle throughout, and in any case.
+const IDLE_TICKS: usize = 5;
+const MAX_TICKS: usize = 60;
 
 /// A call that a fork can stand in for.
 pub(super) struct Request<'a> {
@@ -66,17 +71,13 @@ impl<'a> Request<'a> {
     }
 
     /// Sends the request and waits until the child leads its process group.
-    pub fn submit(&self, server: BorrowedFd, layout: wire::Layout) -> Result<Child, Refusal> {
+    pub fn submit(&self, socket: BorrowedFd, server: &Ready) -> Result<Child, Refusal> {
         let (replies, reply_end) = UnixStream::pair()?;
-        replies.set_read_timeout(Some(PATIENCE))?;
-        self.send(server, layout, reply_end.as_fd())
-            .map_err(|error| match error {
-                Errno::AGAIN => Refusal::Silent,
-                Errno::PIPE | Errno::CONNRESET => Refusal::Ended,
-                other => other.into(),
-            })?;
+        replies.set_read_timeout(Some(TICK))?;
+        let send = || self.send(socket, server.layout, reply_end.as_fd());
+        patiently(&server.process, send).map_err(refusal)?;
         drop(reply_end);
-        let reply = read_reply(&replies)?;
+        let reply = read_reply(&replies, &server.process)?;
         let child = Child::with_pid(Pid::from_raw(reply.abs()).ok_or(Refusal::Ended)?);
         if reply < 0 {
             child.kill();
@@ -129,17 +130,40 @@ fn text(spec: &Spec) -> Option<Vec<u8>> {
 }
 
 /// After an error the child cannot deliver a reply any more, and so will not run.
-fn read_reply(mut replies: &UnixStream) -> Result<i32, Refusal> {
-    let mut reply = [0; size_of::<i32>()];
-    if let Err(error) = replies.read_exact(&mut reply) {
+fn read_reply(replies: &UnixStream, server: &Process) -> Result<i32, Refusal> {
+    let read = || {
+        let mut reply = [0; size_of::<i32>()];
+        let length = retry_on_intr(|| rustix::io::read(replies, &mut reply))?;
+        (length == reply.len())
+            .then(|| i32::from_ne_bytes(reply))
+            .ok_or(Errno::PIPE)
+    };
+    patiently(server, read).or_else(|error| {
         replies.shutdown(Shutdown::Read)?;
         // A reply that came just before the shutdown stands.
-        replies
-            .read_exact(&mut reply)
-            .map_err(|_| match error.kind() {
-                std::io::ErrorKind::WouldBlock => Refusal::Silent,
-                _ => Refusal::Ended,
-            })?;
+        read().map_err(|_| refusal(error))
+    })
+}
+
+/// Repeats an attempt that times out. On an overloaded machine a server can be busy for long.
+fn patiently<T>(server: &Process, attempt: impl Fn() -> Result<T, Errno>) -> Result<T, Errno> {
+    let mut idle_ticks = 0;
+    for _ in 0..MAX_TICKS {
+        match attempt() {
+            Err(Errno::AGAIN) => idle_ticks = if server.is_idle() { idle_ticks + 1 } else { 0 },
+            result => return result,
+        }
+        if idle_ticks == IDLE_TICKS || signals::received().is_some() {
+            break;
+        }
     }
-    Ok(i32::from_ne_bytes(reply))
+    Err(Errno::AGAIN)
+}
+
+fn refusal(error: Errno) -> Refusal {
+    match error {
+        Errno::AGAIN => Refusal::Silent,
+        Errno::PIPE | Errno::CONNRESET => Refusal::Ended,
+        other => other.into(),
+    }
 }

@@ -11,7 +11,7 @@ use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{AddressFamily, Shutdown, SocketFlags, SocketType, shutdown, socketpair};
 use rustix::process::getrlimit;
 
-use super::request::{PATIENCE, Request};
+use super::request::{Request, TICK};
 use super::startup::{Ready, Starting};
 use super::{Recipe, Refusal, wire};
 use crate::process::{Child, Resource};
@@ -19,7 +19,7 @@ use crate::process::{Child, Resource};
 /// The calls after which each tuning has, for llc, cost about as much by its absence as it costs
 /// to apply. A run that ends sooner is better off without.
 const BIND_AFTER: usize = 8;
-const HUGE_CODE_AFTER: usize = 32;
+const HUGE_CODE_AFTER: usize = 64;
 
 /// A tool's server in any state. Dropping it ends the process and waits for that.
 pub(super) struct Server {
@@ -38,7 +38,7 @@ impl Server {
             SocketFlags::CLOEXEC,
             None,
         )?;
-        set_socket_timeout(&socket, Timeout::Send, Some(PATIENCE))?;
+        set_socket_timeout(&socket, Timeout::Send, Some(TICK))?;
         let state = Mutex::new(State::Starting);
         let shared = Arc::new(Shared {
             recipe,
@@ -64,7 +64,7 @@ impl Server {
         let ready = self.shared.wait_until_started()?;
         let result = ready.files.check_unchanged().and_then(|()| {
             request.add_tuning(self.tuning_due());
-            request.submit(self.shared.socket.as_fd(), ready.layout)
+            request.submit(self.shared.socket.as_fd(), &ready)
         });
         if let Err(lasting @ (Refusal::Changed(_) | Refusal::Silent | Refusal::Ended)) = &result {
             self.shared.retire(lasting.clone());

@@ -42,6 +42,7 @@ pub(super) struct Starting<'a> {
 
 /// What litrun needs to know of a server that takes requests.
 pub(super) struct Ready {
+    pub process: Process,
     pub files: Files,
     pub layout: wire::Layout,
 }
@@ -118,6 +119,7 @@ impl<'a> Starting<'a> {
         self.process
             .check_untouched(&self.standard, &self.recipe.cwd)?;
         Ok(Ready {
+            process: self.process.clone(),
             files: Files::loaded_since(self.began, files)?,
             layout: self.process.layout()?,
         })

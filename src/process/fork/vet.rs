@@ -65,6 +65,7 @@ pub(super) fn check_executable(program: &Path) -> Result<(), Refusal> {
 }
 
 /// A server as `/proc` shows it.
+#[derive(Clone)]
 pub(super) struct Process {
     pid: Pid,
     directory: PathBuf,
