@@ -28,5 +28,6 @@ mod state;
 mod target;
 mod text;
 mod update;
+mod watch;
 
 pub use cli::main;

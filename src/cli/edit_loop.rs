@@ -16,6 +16,9 @@ pub(super) struct EditLoopArgs {
     /// Where LLVM's update_*_checks.py scripts are [default: the checkout around each test]
     #[arg(long, value_name = "DIR", requires = "update_tests")]
     update_scripts: Option<PathBuf>,
+    /// Keep running: a test when it is saved, the selection when a tool or config changes
+    #[arg(long, conflicts_with = "show_tests")]
+    pub watch: bool,
 }
 
 impl EditLoopArgs {

@@ -73,6 +73,7 @@ fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
         (true, true) => run::show_suites_and_tests,
         (true, false) => run::show_suites,
         (false, true) => run::show_tests,
+        (false, false) if args.edit_loop.watch => crate::watch::watch,
         (false, false) => run::run,
     };
     let ignore_fail = args.report.ignore_fail;

@@ -14,7 +14,7 @@ use super::argument::Argument;
 use crate::config::{Loader, Root, Settings, Suite};
 use crate::state::STATE_DIRECTORY;
 
-const NEVER_ENTERED: [&str; 4] = ["Output", ".git", ".svn", STATE_DIRECTORY];
+pub(crate) const NEVER_ENTERED: [&str; 4] = ["Output", ".git", ".svn", STATE_DIRECTORY];
 
 pub(super) struct Search {
     pub loader: Loader,

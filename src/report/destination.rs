@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::files;
 
 pub(super) struct Destination {
-    path: PathBuf,
+    pub path: PathBuf,
     kind: Kind,
 }
 

@@ -88,6 +88,11 @@ impl<'a> Reports<'a> {
         Ok(Self { options, files })
     }
 
+    /// Where the report files go, with links resolved.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.iter().map(|(_, to)| to.path.clone()).collect()
+    }
+
     /// Prints the failures of a run that has already ended.
     pub fn replay(&self, results: &Results, terminal: &mut Terminal) {
         let mut entries =

@@ -13,4 +13,6 @@ mod shards;
 mod shell;
 mod state;
 mod support;
+mod update;
 mod verdicts;
+mod watch;
