@@ -155,9 +155,16 @@ fn a_partly_selected_test_has_to_pass_whole() {
 #[test]
 fn no_script_runs_for_trouble_that_is_not_a_mismatch() {
     for (test, reason) in [
-        (simple() + "; RUN: sh -c 'kill -SEGV $$'\n", "SIGSEGV"),
+        (
+            simple().replace("llc -mtriple", "sh -c 'kill -SEGV $$' -mtriple"),
+            "SIGSEGV",
+        ),
+        (simple() + "; RUN: llc -no-such-flag < %s\n", "no-such-flag"),
         (simple() + "not IR\n", "the failure is not a mismatch: llc"),
-        (simple() + "; RUN: no-such-tool\n", "no-such-tool"),
+        (
+            simple().replace("RUN: llc", "RUN: no-such-tool"),
+            "no-such-tool",
+        ),
         (format!("{NOTE}\n; RUN: sleep 60\n"), "reached the timeout"),
         (format!("{NOTE}\n; RUN: true\n; XFAIL: *\n"), "marked XFAIL"),
         (format!("{NOTE}\n"), "the failure is not a mismatch"),
