@@ -149,7 +149,7 @@ fn a_partly_selected_test_has_to_pass_whole() {
     );
     suite.file("a.ll", simple() + "; RUN: true\n");
     let run = suite.run(["--update-tests", "a.ll:2"]);
-    run.exits(0).gives("a.ll=FIXED").ran("2=PASS 14=PASS");
+    run.exits(0).gives("a.ll=FIXED").ran("2=PASS 17=PASS");
 }
 
 #[test]
