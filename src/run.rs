@@ -355,7 +355,11 @@ fn run_and_update(
             max_time: None,
             ..options.schedule.clone()
         },
-        resources,
+        // The cache knows each file by what it held when the run first read it.
+        resources: &Resources {
+            cache: None,
+            ..*resources
+        },
     };
     let is_late =
         || (options.schedule.max_time).is_some_and(|most| start.instant.elapsed() >= most);

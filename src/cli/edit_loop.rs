@@ -17,7 +17,7 @@ pub(super) struct EditLoopArgs {
     #[arg(long, value_name = "DIR", requires = "update_tests")]
     update_scripts: Option<PathBuf>,
     /// Keep running: a test when it is saved, the selection when a tool or config changes
-    #[arg(long, conflicts_with = "show_tests")]
+    #[arg(long, conflicts_with_all = ["show_tests", "show_suites"])]
     pub watch: bool,
 }
 

@@ -29,7 +29,7 @@ use crate::process::Environment;
 use crate::script::{Condition, Features, Preset, Substitution};
 use crate::shell::{self, FileCheckMode};
 use file::ConfigFile;
-use names::Names;
+pub(crate) use names::Names;
 
 /// The variables that name a run's own temporary directory.
 pub(crate) const TEMP_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];

@@ -1,6 +1,6 @@
 //! The names of configuration files, which `--config-prefix` changes.
 
-pub(super) struct Names {
+pub(crate) struct Names {
     pub prefix: String,
     pub suite: String,
     pub local: String,
@@ -21,5 +21,14 @@ impl Names {
             python_suite: python(""),
             python_local: python(".local"),
         }
+    }
+
+    pub fn includes(&self, name: &std::ffi::OsStr) -> bool {
+        let python = [&self.python_site, &self.python_suite, &self.python_local];
+        let mut all = python
+            .into_iter()
+            .flatten()
+            .chain([&self.suite, &self.local]);
+        all.any(|known| name == known.as_str())
     }
 }

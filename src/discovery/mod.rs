@@ -14,6 +14,7 @@ use crate::delegate::Delegated;
 use crate::state::STATE_DIRECTORY;
 use crate::text;
 use argument::Argument;
+pub(crate) use walk::NEVER_ENTERED;
 use walk::Search;
 
 /// The tests that the paths name, each once, sorted by suite and path.

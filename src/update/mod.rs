@@ -97,6 +97,7 @@ impl<'a> Updater<'a> {
             options: self.options,
             rerun,
             start: self.start,
+            grouped: Mutex::default(),
             should_stop: &|| is_broken_off.load(Ordering::Relaxed) || should_stop(),
         };
         let workers = workers.min(self.held.len());
@@ -137,6 +138,9 @@ impl<'a> Updater<'a> {
 
     fn admit(&self, test: &Test, result: &TestResult) -> Result<(), Refusal> {
         let path = test.file.source();
+        if test.file.delegated.is_some() {
+            return Err(Refusal::Delegated);
+        }
         let source = Source::read(&path)?;
         let (header, _) = Header::split(source.text())?;
         if result.xfail {

@@ -25,6 +25,8 @@ pub(super) enum Refusal {
     NotInDirectory(&'static str, PathBuf),
     #[error("{0} needs python3, which is not on PATH")]
     NoPython(&'static str),
+    #[error("only lit can run the test, so litrun cannot check an update of it")]
+    Delegated,
     #[error("the test is marked XFAIL")]
     Xfail,
     #[error("the failure is not a mismatch: {0}")]
@@ -53,6 +55,8 @@ pub(super) enum Refusal {
     StillFails(String),
     #[error("the run ended before the update did")]
     Stopped,
+    #[error("{0}")]
+    Panic(String),
     #[error("cannot {0}: {1}")]
     Io(&'static str, io::Error),
 }

@@ -1,5 +1,7 @@
 //! Takes one failing test through its scripts, the guards and the reruns.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
@@ -20,6 +22,8 @@ pub(super) struct Repair<'a> {
     pub rerun: &'a Rerun<'a>,
     pub start: SystemTime,
     pub should_stop: ShouldStop<'a>,
+    /// Held while a test of any parallelism group is repaired, which keeps every group's limit.
+    pub grouped: Mutex<()>,
 }
 
 pub(super) struct Fixed {
@@ -29,6 +33,12 @@ pub(super) struct Fixed {
 
 impl Repair<'_> {
     pub fn test(&self, selected: &Test, shadow: &mut Shadow) -> Result<Fixed, Refusal> {
+        let _turn = (selected.file.settings.group.as_ref()).map(|_| self.grouped.lock());
+        catch_unwind(AssertUnwindSafe(|| self.attempt(selected, shadow)))
+            .unwrap_or_else(|panic| Err(Refusal::Panic(text::panic_message(&*panic))))
+    }
+
+    fn attempt(&self, selected: &Test, shadow: &mut Shadow) -> Result<Fixed, Refusal> {
         if (self.should_stop)() {
             return Err(Refusal::Stopped);
         }

@@ -3,7 +3,7 @@
 //! A saved test runs alone. A changed config or a rebuilt tool runs the whole selection. Every
 //! round starts from discovery, so configs are read and llc is probed afresh.
 
-mod footprint;
+mod outputs;
 mod saves;
 mod stamp;
 mod status;
@@ -21,7 +21,7 @@ use crate::process::signals;
 use crate::report::{Reports, Terminal, diagnose};
 use crate::run::{self, Conclusion, Options, Round, Start};
 use crate::state::Access;
-use footprint::Footprint;
+use outputs::Outputs;
 use saves::Saves;
 use status::{Cause, Status};
 use tools::{Readiness, Tools};
@@ -44,7 +44,7 @@ pub(crate) fn watch(options: &Options, terminal: &mut Terminal) -> Result<Conclu
         saves: Saves::new(reports.paths()),
         reports,
         terminal,
-        tree: Tree::new(&options.paths)?,
+        tree: Tree::new(&options.paths, options.config.config_prefix.as_deref())?,
         tools: Tools::default(),
         status: Status::default(),
         due: Some(Cause::Start),
@@ -144,15 +144,15 @@ impl<'a> Watch<'a> {
     }
 
     fn run(&mut self, round: Round, cause: &Cause) -> Result<()> {
-        let footprint = Footprint::of(&round.plan);
-        self.tools.follow(&round.plan, &footprint);
+        let outputs = Outputs::of(&round.plan);
+        self.tools.follow(&round.plan, &outputs);
         self.terminal.print(&cause.heading());
         let mut is_stale = false;
         let ending = round.run(self.terminal, &mut || {
             is_stale = is_stale || self.tools.is_stale();
             is_stale
         })?;
-        self.saves.round_ended(footprint, ending.rewritten);
+        self.saves.round_ended(outputs, ending.rewritten);
         // A save that follows what is printed next must not seem to be from before the end.
         std::thread::sleep(CLOCK_LAG);
         self.is_due_from_round =

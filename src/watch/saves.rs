@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
-use super::footprint::Footprint;
+use super::outputs::Outputs;
 use super::stamp::Stamp;
 use crate::discovery::TestFile;
 use crate::files;
@@ -21,7 +21,7 @@ pub(super) struct Saves {
     /// A suite's suffixes may make a report look like a test.
     reports: Vec<PathBuf>,
     last_end: SystemTime,
-    last_footprint: Footprint,
+    last_outputs: Outputs,
 }
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Saves {
             seen: HashMap::new(),
             reports,
             last_end: SystemTime::UNIX_EPOCH,
-            last_footprint: Footprint::default(),
+            last_outputs: Outputs::default(),
         }
     }
 
@@ -68,8 +68,8 @@ impl Saves {
         changes
     }
 
-    pub fn round_ended(&mut self, footprint: Footprint, rewritten: Vec<Rewritten>) {
-        (self.last_end, self.last_footprint) = (SystemTime::now(), footprint);
+    pub fn round_ended(&mut self, outputs: Outputs, rewritten: Vec<Rewritten>) {
+        (self.last_end, self.last_outputs) = (SystemTime::now(), outputs);
         for Rewritten { path, hash } in rewritten {
             self.seen.entry(path).and_modify(|seen| seen.hash = hash);
         }
@@ -77,14 +77,14 @@ impl Saves {
 
     /// Whether the last round may have written a file that it does not name.
     pub fn last_round_wrote(&self) -> bool {
-        self.last_footprint.may_write
+        self.last_outputs.may_write
     }
 
     /// Whether a change made while the last round ran is that round's doing, or no change at all.
     fn is_by_round(&self, path: &Path, now: &Version) -> bool {
         let seen = self.seen.get(path);
         seen.is_some_and(|seen| seen.hash == now.hash)
-            || self.last_footprint.writes(path)
+            || self.last_outputs.includes(path)
             || (self.last_round_wrote()
                 && !now.has_run_line
                 && seen.is_none_or(|seen| !seen.has_run_line))

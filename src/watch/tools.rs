@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{Access, access};
 
-use super::footprint::Footprint;
+use super::outputs::Outputs;
 use super::stamp::Stamp;
 use crate::plan::{Plan, Test};
 use crate::process::{self, Environment};
@@ -63,11 +63,11 @@ struct Tool {
 
 impl Tools {
     /// Adds the programs that the plan starts and does not itself make.
-    pub fn follow(&mut self, plan: &Plan, footprint: &Footprint) {
+    pub fn follow(&mut self, plan: &Plan, outputs: &Outputs) {
         for (lookup, test) in lookups(plan) {
             let (name, suite) = (&lookup.name, &test.file.suite);
             let is_scratch = (test.scratch.as_ref()).is_some_and(|it| name.starts_with(&it.path));
-            if !is_scratch && !footprint.writes(name) && !self.tools.contains_key(&lookup) {
+            if !is_scratch && !outputs.includes(name) && !self.tools.contains_key(&lookup) {
                 let place = lookup.find().unwrap_or_else(|| name.clone());
                 let mut tool = Tool {
                     env: test.file.settings.env.clone(),
@@ -200,7 +200,11 @@ fn lookups(plan: &Plan) -> BTreeMap<Lookup, &Test> {
             let search_path = search_path.unwrap_or_default();
             lookups.entry(Lookup { name, search_path }).or_insert(test);
         };
-        add("llc".as_ref());
+        add(settings
+            .toolchain
+            .llc
+            .as_deref()
+            .map_or("llc".as_ref(), Path::as_os_str));
         for line in test.lines.iter().filter(|_| test.verdict.is_none()) {
             let line = syntax::parse(&line.command).unwrap_or_default();
             let invocations = line.commands().map(|it| Invocation::unwrap(&it.words));

@@ -15,6 +15,7 @@ use notify::event::ModifyKind;
 use notify::{ErrorKind, Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use walkdir::WalkDir;
 
+use crate::config::Names;
 use crate::discovery::{NEVER_ENTERED, TestFile};
 
 /// A save is several events, and a checkout many saves.
@@ -29,6 +30,7 @@ pub(super) struct Tree {
     suffixes: BTreeSet<String>,
     /// The files that linked tests lead to, which may have any name.
     link_targets: HashSet<PathBuf>,
+    config_names: Names,
     config: Option<PathBuf>,
     last_change: Option<Instant>,
 }
@@ -43,7 +45,7 @@ pub(super) struct News {
 
 impl Tree {
     /// `paths` are those of the command line.
-    pub fn new(paths: &[PathBuf]) -> Result<Self> {
+    pub fn new(paths: &[PathBuf], config_prefix: Option<&str>) -> Result<Self> {
         let (sender, inbox) = mpsc::channel();
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             if !event.as_ref().is_ok_and(|event| event.kind.is_access()) {
@@ -58,6 +60,7 @@ impl Tree {
             directories: HashSet::new(),
             suffixes: BTreeSet::new(),
             link_targets: HashSet::new(),
+            config_names: Names::new(config_prefix),
             config: None,
             last_change: None,
         })
@@ -134,7 +137,7 @@ impl Tree {
 
     fn hear(&mut self, kind: EventKind, path: &Path) {
         let name = path.file_name().unwrap_or_default();
-        let is_matter = if is_config(name) {
+        let is_matter = if self.config_names.includes(name) {
             self.config = Some(path.into());
             true
         } else if matches!(kind, EventKind::Modify(ModifyKind::Metadata(_))) && path.is_dir() {
@@ -177,14 +180,4 @@ impl Tree {
 
 fn is_entered(name: &OsStr) -> bool {
     NEVER_ENTERED.iter().all(|never| name != *never)
-}
-
-/// `lit.toml`, `lit.local.cfg`, `lit.site.cfg.py` and their kin, but not an editor's backups.
-fn is_config(name: &OsStr) -> bool {
-    name.to_str().is_some_and(|name| {
-        name.starts_with("lit.")
-            && [".toml", ".cfg", ".cfg.py"]
-                .iter()
-                .any(|end| name.ends_with(end))
-    })
 }

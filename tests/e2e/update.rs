@@ -362,6 +362,28 @@ fn a_test_that_passes_only_as_a_copy_is_put_back() {
 }
 
 #[test]
+fn a_suite_with_a_python_config_is_updated() {
+    let suite = checkout(&simple());
+    fs::remove_file(suite.root.join("lit.toml")).unwrap();
+    suite.file("lit.cfg.py", "import lit.formats\nconfig.name = 's'\nconfig.suffixes = ['.ll']\nconfig.test_format = lit.formats.ShTest()\n");
+    let lit = python().with_file_name("lit");
+    let run = suite.run(["--update-tests", "--lit", lit.to_str().unwrap()]);
+    run.exits(0).gives("a.ll=FIXED");
+}
+
+#[test]
+fn the_cache_does_not_carry_a_verdict_across_an_update() {
+    let suite = checkout(&simple());
+    suite.run(["--cache"]).gives("a.ll=FAIL");
+    suite.run(["--cache", "--update-tests"]).gives("a.ll=FIXED");
+    suite.run(["--cache"]).gives("a.ll=PASS");
+    suite
+        .file("a.ll", simple())
+        .run(["--cache"])
+        .gives("a.ll=FAIL");
+}
+
+#[test]
 fn scripts_run_in_parallel() {
     let suite = checkout(&simple());
     suite.file("b.ll", simple());

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
-use crate::support::{Suite, llvm_bin};
+use crate::support::{Suite, llvm_bin, python};
 
 const PASS: &str = "RUN: true\n";
 const FAIL: &str = "RUN: false\n";
@@ -194,6 +194,24 @@ fn a_bad_config_is_shown_and_the_watch_goes_on() {
     );
     suite.file("lit.local.toml", "requires = 'absent'");
     watch.runs("a.t=UNSUPPORTED");
+}
+
+#[test]
+fn a_python_config_is_read_again() {
+    let suite = Suite::of("RUN: %verb\n");
+    fs::remove_file(suite.root.join("lit.toml")).unwrap();
+    let config = |verb| {
+        format!(
+            "import lit.formats\nconfig.name = 's'\nconfig.suffixes = ['.t']\nconfig.test_format = lit.formats.ShTest()\nconfig.substitutions.append(('%verb', '{verb}'))\n"
+        )
+    };
+    suite.file("lit.cfg.py", config("true"));
+    let lit = python().with_file_name("lit");
+    let mut watch = Watch::start(&suite, &["--lit", lit.to_str().unwrap()]);
+    watch.runs("a.t=PASS");
+    suite.file("lit.cfg.py", config("false"));
+    watch.runs("a.t=FAIL");
+    watch.is_at_rest();
 }
 
 #[test]

@@ -9,38 +9,39 @@ use crate::shell::Invocation;
 use crate::shell::syntax::{self, Command, Redirect};
 
 #[derive(Default)]
-pub(super) struct Footprint {
-    outputs: HashSet<PathBuf>,
+pub(super) struct Outputs {
+    paths: HashSet<PathBuf>,
     /// False only if no line can write any file.
     pub may_write: bool,
 }
 
-impl Footprint {
+impl Outputs {
     pub fn of(plan: &Plan) -> Self {
-        let mut footprint = Self::default();
+        let mut outputs = Self::default();
         for test in &plan.tests {
+            outputs.may_write |= test.file.delegated.is_some();
             // An independent line is proved to write nothing.
             for line in test
                 .lines
                 .iter()
                 .filter(|line| line.role == Role::Dependent)
             {
-                footprint.may_write = true;
+                outputs.may_write = true;
                 let cwd = test.file.working_directory();
                 let line = syntax::parse(&line.command).unwrap_or_default();
-                let names = line.commands().flat_map(outputs);
-                footprint.outputs.extend(names.map(|name| cwd.join(name)));
+                let names = line.commands().flat_map(written_by);
+                outputs.paths.extend(names.map(|name| cwd.join(name)));
             }
         }
-        footprint
+        outputs
     }
 
-    pub fn writes(&self, path: &Path) -> bool {
-        self.outputs.contains(path)
+    pub fn includes(&self, path: &Path) -> bool {
+        self.paths.contains(path)
     }
 }
 
-fn outputs(command: &Command) -> Vec<&OsStr> {
+fn written_by(command: &Command) -> Vec<&OsStr> {
     let redirected = command
         .redirects
         .iter()
