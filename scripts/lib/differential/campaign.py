@@ -18,6 +18,9 @@ from .generate import generate
 from .mutate import mutate
 from .shrink import shrink
 
+# Shrinking is slow, so a worker that has met this many true disagreements stops looking for faults of FileCheck.
+_MOST_UNEXPLAINED = 20
+
 
 class Settings(NamedTuple):
     """With no recorded `calls`, cases are generated."""
@@ -94,6 +97,7 @@ def _shape(text):
 class _Worker:
     def __init__(self, settings):
         self.settings = settings
+        self.unexplained = 0
         self.filecheck = Checker(settings.filecheck, ["FileCheck"])
         self.litrun = Checker(settings.litrun, ["litrun", "filecheck"])
 
@@ -158,9 +162,11 @@ def _try_case(number):
 
 def _known_fault(found):
     """Only a shrunk case counts as evidence, since it holds nothing that the disagreement does not need."""
-    if found.kind.difference is Difference.CRASH or not faults.shown_by(found.case):
+    if found.kind.difference is Difference.CRASH or _worker.unexplained >= _MOST_UNEXPLAINED:
         return None
-    return faults.shown_by(_worker.shrink(found.number).case)
+    fault = faults.shown_by(_worker.shrink(found.number).case)
+    _worker.unexplained += not fault
+    return fault
 
 
 def _shrink_case(number):

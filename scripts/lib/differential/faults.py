@@ -13,7 +13,7 @@ _FAULTS = {
     "an anchor in a group that is referred back to": (
         rb"\[\[(\$?\w+):.*" + _ANCHOR + rb".*\[\[\1\]\]|\(.*" + _ANCHOR + rb".*\).*\\[1-9]"
     ),
-    "a repeated anchor": rb"\([^()]*" + _ANCHOR + rb"[^()]*\)\{\d|\$\{\d",
+    "a repeated anchor": rb"\([^()]*" + _ANCHOR + rb"[^()]*\)\{\d|\$\{\d|(\[\[:[<>]:\]\]).*\1",
     "alternatives that can match nothing, at the start of a pattern": (
         rb"(?:[:=] ?|\}\}|\]\])" + _BLOCK_START + _IN_BLOCK + _OPTIONAL + _IN_BLOCK + rb"\|"
     ),

@@ -313,10 +313,12 @@ impl<'a> Explorer<'a> {
         Ok(rest.starts_with(earlier))
     }
 
-    /// In FileCheck no assertion holds directly after a word boundary: `a[[:>:]]$` matches nothing.
+    /// In FileCheck no line anchor holds directly after a word boundary: `a[[:>:]]$` matches nothing.
     fn passes(&mut self, assertion: Assertion, position: usize) -> Result<bool, Interruption> {
-        let passes = !self.follows_boundary(position) && self.holds(assertion, position);
-        if passes && matches!(assertion, Assertion::WordStart | Assertion::WordEnd) {
+        let is_boundary = matches!(assertion, Assertion::WordStart | Assertion::WordEnd);
+        let passes =
+            (is_boundary || !self.follows_boundary(position)) && self.holds(assertion, position);
+        if passes && is_boundary {
             self.save(BOUNDARY_SLOT, position)?;
         }
         Ok(passes)

@@ -61,7 +61,7 @@ fn anchors_hold_at_the_edges_of_the_searched_range() {
 }
 
 #[test]
-fn no_assertion_holds_directly_after_a_word_boundary() {
+fn no_line_anchor_holds_directly_after_a_word_boundary() {
     check("C: {{[[:<:]]v1[[:>:]]}}\n", "xv1 v12", Fail(&[1]));
     check("C: {{^[[:<:]]v1$[[:>:]]}}\n", "v1\n", Pass);
     check("C: {{v1[[:>:]]$}}\n", "v1\n", Fail(&[1]));
@@ -108,4 +108,5 @@ fn posix_decides_where_filecheck_breaks_its_rules() {
     check("C: [[X:x*|y]],[[X]],\n", "y,y,", Pass);
     check("C: {{x{}}1\n", "x{1", Pass);
     check("C: {{(^){2}x}}\n", "x", Pass);
+    check("C: {{[[:<:]][[:<:]]x}}\n", "x", Pass);
 }
