@@ -251,11 +251,7 @@ fn execute(
                 .context("cannot make a temporary directory; check TMPDIR")?,
         ),
     };
-    let launcher = if options.fork_server {
-        Launcher::with_fork_server()
-    } else {
-        Launcher::default()
-    };
+    let launcher = launcher(round);
     let temp = temp.as_ref().map(|temp| temp.path());
     let cache = open_cache(round, temp)?;
     let resources = Resources {
@@ -286,7 +282,9 @@ fn execute(
     drop(console);
     results.sort();
     results.interrupted = matches!(stop, Some(Stop::Signal | Stop::Listener));
-    results.llvm = plan.tests.first().and_then(|test| {
+    // Under -q nothing may have asked llc yet, and asking takes as long as a short test.
+    let is_stored = options.report.json.is_some() || options.report.html.is_some();
+    results.llvm = plan.tests.first().filter(|_| is_stored).and_then(|test| {
         test.file
             .suite
             .settings
@@ -377,6 +375,21 @@ fn run_and_update(
             .or(stop),
         rewritten,
     )
+}
+
+fn launcher(round: &Round) -> Launcher {
+    let is_single = matches!(&round.plan.tests[..], [test] if test.lines.len() == 1);
+    if is_single && round.options.debug {
+        diagnose(
+            "debug",
+            "tools are spawned, since a single RUN line cannot repay a fork server",
+        );
+    }
+    if round.options.fork_server && !is_single {
+        Launcher::with_fork_server()
+    } else {
+        Launcher::default()
+    }
 }
 
 fn open_cache(round: &Round, temp: Option<&Path>) -> Result<Option<Cache>> {

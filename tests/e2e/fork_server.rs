@@ -52,7 +52,7 @@ fn a_forked_tool_sees_what_a_spawned_one_sees() {
 #[test]
 fn only_listed_tools_are_forked_and_only_when_the_server_is_on() {
     let suite = actor();
-    suite.file("a.t", "RUN: tool record-self record-server");
+    suite.file("a.t", "RUN: tool record-self record-server\nRUN: :");
     let is_forked = |args: &[&str]| {
         suite.file("pids", "").run(args).exits(0);
         let pids = pids(&suite);
@@ -62,6 +62,14 @@ fn only_listed_tools_are_forked_and_only_when_the_server_is_on() {
     assert!(!is_forked(&["--no-fork-server", "."]));
     suite.config("path = [\"bin\"]");
     assert!(!is_forked(&["."]));
+}
+
+#[test]
+fn a_run_of_one_line_starts_no_server() {
+    let suite = actor();
+    suite.file("a.t", "RUN: tool record-self record-server");
+    debug(&suite).exits(0).says("a single RUN line");
+    assert_eq!(pids(&suite)[0], pids(&suite)[1]);
 }
 
 #[test]
@@ -132,7 +140,7 @@ fn the_death_of_a_server_changes_no_status() {
     let suite = actor();
     suite.file(
         "a.t",
-        "RUN: tool kill-server exit 3 || tool record-self exit 7",
+        "RUN: tool kill-server exit 3 || tool record-self exit 7\nRUN: :",
     );
     debug(&suite)
         .gives("a.t=FAIL")
@@ -160,7 +168,7 @@ fn a_call_that_its_server_does_not_answer_runs_once() {
 fn no_server_outlives_litrun() {
     let suite = actor();
     suite
-        .file("a.t", "RUN: tool record-server")
+        .file("a.t", "RUN: tool record-server\nRUN: :")
         .run_all()
         .exits(0);
     assert!(!is_running(pids(&suite)[0]));
@@ -178,7 +186,7 @@ fn no_server_outlives_a_killed_litrun() {
         );
         suite
             .file("pids", "")
-            .file("a.t", format!("RUN: tool {actions} && linger"));
+            .file("a.t", format!("RUN: tool {actions} && linger\nRUN: :"));
         let mut litrun = suite.command().stdout(Stdio::null()).spawn().unwrap();
         eventually(|| !pids(&suite).is_empty());
         let server = pids(&suite)[0];
@@ -287,7 +295,7 @@ fn a_missing_directory_fails_as_it_does_without_a_server() {
     let suite = actor();
     suite.file(
         "a.t",
-        "RUN: tool && mkdir -p %t && cd %t && rm -r %t && tool",
+        "RUN: tool && mkdir -p %t && cd %t && rm -r %t && tool\nRUN: :",
     );
     debug(&suite)
         .gives("a.t=FAIL")
@@ -419,7 +427,7 @@ fn debug(suite: &Suite) -> Run {
 /// Asserts that `command`, which ends in a call of the tool, works and is spawned for `reason`.
 #[track_caller]
 fn is_spawned(suite: &Suite, command: &str, reason: &str) {
-    suite.file("a.t", format!("RUN: {command} say ran | grep ran"));
+    suite.file("a.t", format!("RUN: {command} say ran | grep ran\nRUN: :"));
     debug(suite)
         .exits(0)
         .says(&format!("tool: 0 forked, 1 spawned because {reason}"))
