@@ -27,6 +27,8 @@ pub(crate) struct Results {
     pub tests: Vec<TestResult>,
     /// How many tests were found and not selected.
     pub excluded: usize,
+    /// Those tests, if the summary is to list them.
+    pub excluded_tests: Vec<Listed>,
     /// The release of the llc in use.
     pub llvm: Option<String>,
     pub shard: Option<Shard>,
@@ -52,9 +54,31 @@ impl Results {
         self.sort();
     }
 
+    /// The same run with the tests that did not fail counted as excluded.
+    pub fn failures(&self) -> Self {
+        let failed = self.tests.iter().filter(|test| test.code.is_failure());
+        let tests: Vec<_> = failed.cloned().collect();
+        Self {
+            excluded: self.excluded + self.tests.len() - tests.len(),
+            excluded_tests: Vec::new(),
+            tests,
+            llvm: self.llvm.clone(),
+            shard: self.shard.clone(),
+            ..*self
+        }
+    }
+
     pub fn has_failures(&self) -> bool {
         self.tests.iter().any(|test| test.code.is_failure())
     }
+}
+
+/// A test as the summary lists it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Listed {
+    pub name: String,
+    /// An absolute path.
+    pub file: String,
 }
 
 /// One part of a run that was split.
@@ -141,6 +165,9 @@ pub(crate) struct TestResult {
     /// The failed attempts before the one that `runs` describes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_attempts: Vec<Attempt>,
+    /// Given if the test was tried again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attempts: Option<Attempts>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub update: Option<Update>,
     /// For a test that failed, the sh command that runs it again. `:LINE` may be appended.
@@ -164,7 +191,22 @@ pub(crate) struct FromLit {
     pub parts: Option<Vec<TestResult>>,
 }
 
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Attempts {
+    pub made: u64,
+    pub allowed: u64,
+}
+
 impl TestResult {
+    /// The RUN lines of every attempt that was kept.
+    pub fn all_runs(&self) -> impl Iterator<Item = &RunResult> {
+        let earlier = self
+            .earlier_attempts
+            .iter()
+            .flat_map(|attempt| &attempt.runs);
+        earlier.chain(&self.runs)
+    }
+
     pub fn name(&self) -> String {
         full_name(&self.suite, &self.path)
     }
@@ -187,6 +229,9 @@ pub(crate) struct RunResult {
     pub line: u32,
     pub command: String,
     pub code: RunCode,
+    /// When it began, in seconds since 1970, if it really ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start: Option<f64>,
     pub elapsed: f64,
     #[serde(flatten)]
     pub target: Target,

@@ -35,6 +35,8 @@ pub(crate) struct Options {
     pub workers: usize,
     pub fork_server: bool,
     pub allow_empty: bool,
+    /// Whether the times and failures are kept for later runs.
+    pub record: bool,
     pub debug: bool,
 }
 
@@ -141,6 +143,13 @@ pub(crate) fn show_suites_and_tests(
     list(files, options, terminal)
 }
 
+/// Prints the features that the tests' conditions name.
+pub(crate) fn show_used_features(options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
+    let features = Vec::from_iter(plan::used_features(&discover(options)?));
+    terminal.print(&(features.join(" ") + "\n"));
+    Ok(Conclusion::Fine)
+}
+
 /// Prints the names of the selected tests.
 pub(crate) fn show_tests(options: &Options, terminal: &mut Terminal) -> Result<Conclusion> {
     list(discover(options)?, options, terminal)
@@ -223,7 +232,9 @@ impl<'a> Round<'a> {
     pub fn run(self, terminal: &mut Terminal, abandon: &mut dyn FnMut() -> bool) -> Result<Ending> {
         let mut ending = execute(&self, terminal, abandon)?;
         ending.results.elapsed = self.start.instant.elapsed().as_secs_f64();
-        if let Err(error) = self.state.record(&ending.results) {
+        if self.options.record
+            && let Err(error) = self.state.record(&ending.results)
+        {
             diagnose(
                 "warning",
                 format_args!("cannot save the run state, which --filter-failed needs: {error}"),
@@ -263,6 +274,7 @@ fn execute(
 
     let mut results = Results {
         excluded: plan.discovered - plan.tests.len(),
+        excluded_tests: plan.excluded.clone(),
         shard: plan.shard.clone(),
         ..Results::default()
     };

@@ -10,11 +10,11 @@ use fancy_regex::Regex;
 
 use super::edit_loop::EditLoopArgs;
 use super::python::PythonArgs;
+use super::reporting::ReportArgs;
 use super::shard::ShardChoice;
 use super::values::{name_regex, regex, seconds};
 use crate::config::Size;
 use crate::plan::{Order, Pattern};
-use crate::report::{JunitDetail, Tables};
 
 /// Run lit-style tests, with the shell and FileCheck built in.
 #[derive(Parser)]
@@ -45,6 +45,10 @@ pub(super) enum Command {
     Lint(super::lint::LintArgs),
     /// Join the results of a run's shards and write reports from them
     Merge(MergeArgs),
+    /// Print a script that completes litrun's flags in a shell
+    Completions(super::help::CompletionsArgs),
+    /// Print the man page
+    Man,
 }
 
 #[derive(Args)]
@@ -58,6 +62,10 @@ pub(super) struct RunArgs {
     pub execution: ExecutionArgs,
     #[command(flatten)]
     pub python: PythonArgs,
+    #[command(flatten)]
+    pub marks: super::marks::MarkArgs,
+    #[command(flatten)]
+    pub instruments: super::instrument::InstrumentArgs,
     #[command(flatten)]
     pub report: ReportArgs,
     #[command(flatten)]
@@ -101,9 +109,15 @@ pub(super) struct SelectionArgs {
     /// Tests that failed last time, or which that run never reached
     #[arg(long)]
     pub filter_failed: bool,
+    /// Only the first N tests, in the order in which they would start
+    #[arg(long, value_name = "N")]
+    pub max_tests: Option<NonZeroUsize>,
     /// List the selected tests and run nothing
     #[arg(long)]
     pub show_tests: bool,
+    /// List the features that the tests' conditions name, and run nothing
+    #[arg(long)]
+    pub show_used_features: bool,
     /// Exit 0 when the filters leave no test
     #[arg(long)]
     pub allow_empty_runs: bool,
@@ -151,6 +165,12 @@ pub(super) struct ExecutionArgs {
     /// The same as --order random
     #[arg(long, overrides_with = "order")]
     pub shuffle: bool,
+    /// Has no effect: last time's failures always start first
+    #[arg(short, long)]
+    pub incremental: bool,
+    /// Keep no times and failures for later runs
+    #[arg(long, conflicts_with = "time_tests")]
+    pub skip_test_time_recording: bool,
     /// Run each test's RUN lines in order and stop at its first failure, as lit does
     #[arg(long)]
     pub serial_run_lines: bool,
@@ -163,65 +183,6 @@ pub(super) struct ExecutionArgs {
     /// Say how tools were started
     #[arg(long)]
     pub debug: bool,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Reporting")]
-pub(super) struct ReportArgs {
-    /// Print only the names and count of failures
-    #[arg(short, long)]
-    pub quiet: bool,
-    /// Print nothing for passing tests, and only the first few failures in full
-    #[arg(short, long)]
-    pub succinct: bool,
-    /// Print every failure in full, with its passing RUN lines too
-    #[arg(short, long, alias = "echo-all-commands", action = clap::ArgAction::Count)]
-    pub verbose: u8,
-    /// Print every RUN line of every test
-    #[arg(short = 'a', long)]
-    pub show_all: bool,
-    /// How much of the tables by target, prefix and cause to print [default: short]
-    #[arg(long, value_enum, value_name = "LENGTH")]
-    pub summary: Option<Tables>,
-    /// Write the results as JSON
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Write the results as JUnit XML
-    #[arg(long, visible_alias = "xunit-xml-output", value_name = "FILE")]
-    pub junit: Option<PathBuf>,
-    /// Write the results as one self-contained web page
-    #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
-    /// What a JUnit case stands for
-    #[arg(long, value_enum, value_name = "UNIT", default_value_t = JunitDetail::Test)]
-    pub junit_detail: JunitDetail,
-    /// Never draw the progress bar
-    #[arg(long)]
-    pub no_progress_bar: bool,
-    /// Name a RUN line once it has run this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "30")]
-    pub slow_after: Duration,
-    /// List the skipped tests in the summary
-    #[arg(long)]
-    pub show_skipped: bool,
-    /// List the unsupported tests
-    #[arg(long)]
-    pub show_unsupported: bool,
-    /// List the passed tests
-    #[arg(long)]
-    pub show_pass: bool,
-    /// List the tests that passed on a retry
-    #[arg(long)]
-    pub show_flakypass: bool,
-    /// List the tests that --update-tests repaired
-    #[arg(long)]
-    pub show_fixed: bool,
-    /// List the tests that failed as expected
-    #[arg(long)]
-    pub show_xfail: bool,
-    /// Exit 0 even if tests fail
-    #[arg(long)]
-    pub ignore_fail: bool,
 }
 
 #[derive(Args)]

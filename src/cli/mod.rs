@@ -3,20 +3,26 @@
 mod args;
 mod cache;
 mod edit_loop;
+mod help;
+mod instrument;
 mod lint;
+mod marks;
 mod python;
+mod reporting;
 mod resolve;
 mod shard;
 mod values;
+mod verbosity;
+mod words;
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::Parser;
+use clap::FromArgMatches;
 
-use crate::report::{Reports, Terminal, diagnose};
+use crate::report::{Reports, Terminal, count_warnings, diagnose};
 use crate::run::{self, Conclusion};
 use crate::shell::standalone;
 use crate::{filecheck, merge};
@@ -31,17 +37,8 @@ pub fn main() -> ExitCode {
     if let Some(status) = act_as_tool(&argv) {
         return status.into();
     }
-    let cli = Cli::parse_from(argv);
     let mut terminal = Terminal::default();
-    let status = match cli.command {
-        None => run(cli.run, &mut terminal),
-        Some(Command::Run(args)) => run(*args, &mut terminal),
-        Some(Command::Lint(args)) => args
-            .execute(&mut terminal)
-            .map(|end| exit_status(end, false)),
-        Some(Command::Merge(args)) => merge(&args, &mut terminal),
-        Some(Command::Filecheck { args }) => Ok(filecheck::main(&args)),
-    };
+    let status = parse(argv).and_then(|cli| dispatch(cli, &mut terminal));
     let status = status.and_then(|status| match terminal.fault() {
         Some(error) if crate::process::signals::received().is_none() => {
             bail!("cannot write to stdout: {error}")
@@ -52,6 +49,25 @@ pub fn main() -> ExitCode {
         diagnose("error", format_args!("{error:#}"));
         ERROR
     }))
+}
+
+/// Ends the process after bad usage, `--help` or `--version`.
+fn parse(argv: Vec<OsString>) -> Result<Cli> {
+    let command = help::command();
+    let argv = words::prepare(argv, &command)?;
+    Ok(Cli::from_arg_matches(&command.get_matches_from(argv))?)
+}
+
+fn dispatch(cli: Cli, terminal: &mut Terminal) -> Result<u8> {
+    match cli.command {
+        None => run(cli.run, terminal),
+        Some(Command::Run(args)) => run(*args, terminal),
+        Some(Command::Lint(args)) => args.execute(terminal).map(|end| exit_status(end, false)),
+        Some(Command::Merge(args)) => merge(&args, terminal),
+        Some(Command::Filecheck { args }) => Ok(filecheck::main(&args)),
+        Some(Command::Completions(args)) => help::print_completions(&args, terminal),
+        Some(Command::Man) => help::print_man_page(terminal),
+    }
 }
 
 /// LLVM's tools have their own grammars of options, so their arguments do not go through clap.
@@ -73,14 +89,21 @@ fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
         (true, true) => run::show_suites_and_tests,
         (true, false) => run::show_suites,
         (false, true) => run::show_tests,
+        (false, false) if args.selection.show_used_features => run::show_used_features,
         (false, false) if args.edit_loop.watch => crate::watch::watch,
         (false, false) => run::run,
     };
+    args.report.verbosity.diagnostics.impose();
+    if args.execution.incremental {
+        diagnose(
+            "warning",
+            "--incremental has no effect: last time's failures always start first",
+        );
+    }
     let ignore_fail = args.report.ignore_fail;
-    Ok(exit_status(
-        command(&args.resolve()?, terminal)?,
-        ignore_fail,
-    ))
+    let conclusion = command(&args.resolve()?, terminal)?;
+    count_warnings();
+    Ok(exit_status(conclusion, ignore_fail))
 }
 
 fn merge(args: &MergeArgs, terminal: &mut Terminal) -> Result<u8> {
@@ -98,7 +121,14 @@ fn merge(args: &MergeArgs, terminal: &mut Terminal) -> Result<u8> {
 fn exit_status(conclusion: Conclusion, ignore_fail: bool) -> u8 {
     match conclusion {
         Conclusion::Failures if !ignore_fail => FAILURES,
-        Conclusion::Fine | Conclusion::Failures => 0,
+        Conclusion::Failures => {
+            diagnose(
+                "note",
+                "the exit status is 0 in spite of the failures, as --ignore-fail was given",
+            );
+            0
+        }
+        Conclusion::Fine => 0,
         Conclusion::Signalled(signal) => 128 + signal as u8,
     }
 }

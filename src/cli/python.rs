@@ -23,6 +23,12 @@ pub(super) struct PythonArgs {
     /// Read NAME.cfg.py, NAME.toml and so on instead of lit.cfg.py and lit.toml
     #[arg(long, value_name = "NAME", value_parser = prefix)]
     config_prefix: Option<String>,
+    /// Run the cases of a GoogleTest program in groups (the default)
+    #[arg(long)]
+    gtest_sharding: bool,
+    /// Run each GoogleTest program whole
+    #[arg(long, overrides_with = "gtest_sharding")]
+    no_gtest_sharding: bool,
     /// List the suites with their features and substitutions, and run nothing
     #[arg(long)]
     pub show_suites: bool,
@@ -42,7 +48,10 @@ impl PythonArgs {
             lit: delegate::Options {
                 lit: self.lit,
                 build_dir: self.build_dir,
-                flags: params.chain(flags).collect(),
+                flags: params
+                    .chain(flags)
+                    .chain(self.no_gtest_sharding.then(|| "--no-gtest-sharding".into()))
+                    .collect(),
             },
             ..Overrides::default()
         }

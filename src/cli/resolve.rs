@@ -4,17 +4,13 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Result, bail};
 
-use super::args::{ReportArgs, RunArgs, ShardArgs};
+use super::args::{RunArgs, ShardArgs};
 use super::shard::{Position, ShardChoice};
 use crate::explain::Reproducer;
-use crate::outcome::Code;
 use crate::plan::{self, Order, RunLines, Selection, Sharding};
-use crate::report::{self, Tables, Verbosity, Which};
+use crate::report::{self, Diagnostics};
 use crate::shell::FileCheckMode;
 use crate::{config, run, schedule};
-
-/// How many failures `-s` prints in full.
-const SUCCINCT_LOGS: usize = 3;
 
 impl RunArgs {
     pub fn resolve(self) -> Result<run::Options> {
@@ -23,12 +19,20 @@ impl RunArgs {
             selection,
             execution,
             python,
+            marks,
+            instruments,
             report,
             shards,
             cache,
             edit_loop,
         } = self;
-        let for_lit = report.quiet.then(|| "--quiet".into());
+        let is_quiet = report.verbosity.diagnostics == Diagnostics::Error;
+        let for_lit = instruments
+            .for_lit()
+            .chain(is_quiet.then(|| "--quiet".into()));
+        let name_excluded = report.show_excluded;
+        let marks = marks.resolve();
+        let record = !execution.skip_test_time_recording && !marks.no_execute;
         let report = report.resolve();
         let cores = || std::thread::available_parallelism().ok();
         let mut options = run::Options {
@@ -42,22 +46,23 @@ impl RunArgs {
                 filecheck: execution
                     .external_filecheck
                     .then_some(FileCheckMode::External),
+                marks: marks.into(),
+                coverage: instruments.per_test_coverage,
+                bash_wrapper: instruments.bash_wrapper(),
+                features: instruments.features(),
                 ..python.resolve(for_lit)
             },
             request: plan::Request {
                 selection: Selection {
                     names: selection.filter,
-                    // An empty LIT_FILTER_OUT is an unset one, not a pattern that matches all.
-                    names_out: selection
-                        .filter_out
-                        .into_iter()
-                        .filter(|regex| !regex.as_str().is_empty())
-                        .collect(),
+                    names_out: selection.filter_out,
                     targets: selection.target,
                     prefixes: selection.prefix,
                     commands: selection.run_filter,
                     commands_out: selection.run_filter_out,
                 },
+                max_tests: selection.max_tests.map(NonZeroUsize::get),
+                name_excluded,
                 only_failed: selection.filter_failed,
                 sharding: shards.resolve()?,
                 order: if execution.shuffle {
@@ -85,56 +90,14 @@ impl RunArgs {
                 .or_else(cores)
                 .map_or(1, NonZeroUsize::get),
             cache: cache.resolve(),
-            fork_server: !execution.no_fork_server,
+            // A tool reads LLVM_PROFILE_FILE as it starts, before a server would fork it.
+            fork_server: !execution.no_fork_server && !instruments.per_test_coverage,
+            record,
             allow_empty: selection.allow_empty_runs,
             debug: execution.debug,
         };
         options.schedule.reproducer = Reproducer::new(&options.config, options.request.run_lines);
         Ok(options)
-    }
-}
-
-impl ReportArgs {
-    pub fn resolve(&self) -> report::Options {
-        let is_verbose = self.verbose > 0 || self.show_all;
-        let listed = [
-            (self.show_skipped, Code::Skipped),
-            (self.show_unsupported, Code::Unsupported),
-            (self.show_pass, Code::Pass),
-            (self.show_flakypass, Code::FlakyPass),
-            (self.show_fixed, Code::Fixed),
-            (self.show_xfail, Code::Xfail),
-        ];
-        let verbosity = Verbosity {
-            results: (self.quiet || self.succinct).then_some(Which::Failed),
-            logs: match (self.show_all, is_verbose, self.quiet) {
-                (true, ..) => Which::All,
-                (_, true, _) => Which::FailedOrFlaky,
-                (.., true) => Which::Off,
-                _ => Which::Failed,
-            },
-            max_logs: (self.succinct && !is_verbose).then_some(SUCCINCT_LOGS),
-            whole_logs: is_verbose,
-            progress_bar: !self.no_progress_bar && !self.quiet,
-            terse: self.quiet,
-            listed: listed
-                .into_iter()
-                .filter_map(|(is_listed, code)| is_listed.then_some(code))
-                .collect(),
-            tables: self.summary.unwrap_or(if self.quiet {
-                Tables::None
-            } else {
-                Tables::Short
-            }),
-            slow_after: self.slow_after,
-        };
-        report::Options {
-            verbosity,
-            json: self.output.clone(),
-            junit: self.junit.clone(),
-            html: self.html.clone(),
-            junit_detail: self.junit_detail,
-        }
     }
 }
 

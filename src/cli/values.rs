@@ -23,3 +23,12 @@ pub(super) fn name_regex(text: &str) -> Result<Regex, String> {
         .build()
         .map_err(|error| error.to_string())
 }
+
+/// A number of tests, or `all`.
+pub(super) fn count_or_all(text: &str) -> Result<usize, &'static str> {
+    match text.parse() {
+        _ if text.eq_ignore_ascii_case("all") => Ok(usize::MAX),
+        Ok(count @ 1..) => Ok(count),
+        _ => Err("expected `all` or a number, 1 or more"),
+    }
+}

@@ -4,6 +4,7 @@
 mod environment;
 mod file;
 mod lint;
+mod marks;
 mod names;
 mod overrides;
 mod probe;
@@ -20,6 +21,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 pub(crate) use lint::{LintPolicy, Rule};
+pub(crate) use marks::Marks;
 pub(crate) use overrides::Overrides;
 pub(crate) use size::Size;
 pub(crate) use toolchain::Toolchain;
@@ -90,6 +92,9 @@ pub(crate) struct Settings {
     pub known_tools: Vec<String>,
     pub lint: LintPolicy,
     pub shell: shell::Options,
+    pub marks: Arc<Marks>,
+    /// Whether each RUN line gets an `LLVM_PROFILE_FILE` of its own.
+    pub coverage: bool,
     /// The environment that every test starts with.
     pub env: Environment,
     pub toolchain: Arc<Toolchain>,
@@ -236,6 +241,8 @@ impl Loader {
                 builtin_paths: Vec::new(),
                 bash_wrapper: Vec::new(),
             },
+            marks: Arc::default(),
+            coverage: false,
             env: environment::inherited(),
             toolchain: Arc::default(),
             tool_directories: Vec::new(),

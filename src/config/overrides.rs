@@ -1,11 +1,13 @@
 //! The part of the configuration that comes from the command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Settings, Size, toolchain};
+use super::{Marks, Settings, Size, toolchain};
 use crate::delegate;
 use crate::shell::FileCheckMode;
 
@@ -24,6 +26,11 @@ pub(crate) struct Overrides {
     pub timeout: Option<Duration>,
     pub max_output: Option<Size>,
     pub filecheck: Option<FileCheckMode>,
+    pub marks: Arc<Marks>,
+    pub coverage: bool,
+    pub bash_wrapper: Vec<OsString>,
+    /// For suites whose features do not come from lit.
+    pub features: Vec<String>,
 }
 
 impl Overrides {
@@ -49,7 +56,11 @@ impl Overrides {
 
     pub(super) fn impose(&self, settings: &mut Settings) {
         settings.timeout = self.timeout.or(settings.timeout).filter(|t| !t.is_zero());
+        settings.marks = Arc::clone(&self.marks);
+        settings.coverage = self.coverage;
+        settings.own_features.extend(self.features.iter().cloned());
         let shell = &mut settings.shell;
+        shell.bash_wrapper = self.bash_wrapper.clone();
         shell.max_output = self.max_output.map_or(shell.max_output, |size| size.0);
         shell.filecheck = self.filecheck.unwrap_or(shell.filecheck);
     }

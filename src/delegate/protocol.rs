@@ -117,6 +117,10 @@ pub(crate) struct Order<'a> {
     /// For a test whose config and directives name no number.
     pub retries: u32,
     pub xfail: bool,
+    pub xfail_not: bool,
+    pub unsupported_not: bool,
+    pub exclude_xfail: bool,
+    pub no_execute: bool,
 }
 
 /// What lit made of a test.

@@ -36,6 +36,11 @@ pub(crate) struct TestFile {
 }
 
 impl TestFile {
+    /// The names by which a flag can list the test: its path in the suite, and its full name.
+    pub fn names(&self) -> [String; 2] {
+        [crate::text::name(&self.path), self.name()]
+    }
+
     /// `SUITE :: path`, as lit prints it.
     pub fn name(&self) -> String {
         crate::outcome::full_name(&self.suite.name, &text::name(&self.path))

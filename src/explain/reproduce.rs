@@ -34,6 +34,12 @@ impl Reproducer {
             timeout,
             max_output,
             filecheck,
+            // These depend on the test.
+            marks: _,
+            // The flags for lit include those that make these three.
+            coverage: _,
+            bash_wrapper: _,
+            features: _,
         } = config;
         let absolute = |path: &Path| {
             std::path::absolute(path)
@@ -85,8 +91,7 @@ impl Reproducer {
             .filter(|(is_on, _)| *is_on)
             .for_each(|(_, flag)| add(flag, None));
 
-        let is_parameter = |flag: &&OsString| flag.as_encoded_bytes().starts_with(b"--param=");
-        words.extend(lit.flags.iter().filter(is_parameter).cloned());
+        words.extend(lit.flags.iter().filter(|flag| *flag != "--quiet").cloned());
 
         // A parameter may be a relative path.
         let directory = std::env::current_dir().ok().filter(|_| *has_parameters);
@@ -124,8 +129,13 @@ impl Reproducer {
             },
             path,
         ) = (self, path.unwrap_or_default());
+        let marks = test.file.settings.marks.flags_for(&test.file.names());
+        let marks: String = marks
+            .iter()
+            .map(|flag| quote(flag.as_ref()) + " ")
+            .collect();
         format!(
-            "{directory}{path}{start}{}",
+            "{directory}{path}{start}{marks}{}",
             quote(self.argument(test).as_os_str())
         )
     }

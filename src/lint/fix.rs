@@ -273,6 +273,8 @@ impl<'a> Trials<'a> {
     fn run(&self, test: crate::discovery::TestFile) -> Result<TestResult> {
         let state = State::open([&*test.suite].into_iter(), Access::Claim)?;
         let request = plan::Request {
+            max_tests: None,
+            name_excluded: false,
             selection: Selection::default(),
             only_failed: false,
             sharding: None,

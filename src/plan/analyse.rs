@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::effects::Effects;
 use super::independence::{self, RunLines};
-use super::{Line, Test, Verdict, dialect, flags, targeting};
+use super::{Line, Test, Verdict, dialect, flags, marks, targeting};
 use crate::discovery::TestFile;
 use crate::outcome::{Code, Reason};
 use crate::script::{self, Condition, Features, Paths, RunLine, Script};
@@ -64,7 +64,10 @@ fn fill_in(
     let script_fault =
         |error: script::Error| Reason::new(error.message).at(&path, error.line.unwrap_or(1));
 
+    let (marks, names) = (&settings.marks, test.file.names());
     if test.file.delegated.is_some() {
+        test.xfail = marks.xfail(&names, false);
+        test.verdict = marks::unsupported(marks, &names);
         return Ok(());
     }
     let ruled_out = |why: &str| Verdict {
@@ -92,19 +95,22 @@ fn fill_in(
     } else {
         &none
     };
-    test.verdict = test
-        .verdict
-        .take()
-        .or_else(|| unsupported(&script, features))
+    let is_xfail = script
+        .xfail
+        .iter()
+        .any(|condition| condition.holds(features));
+    test.xfail = marks.xfail(&names, is_xfail);
+    test.verdict = (test.verdict.take())
+        .or_else(|| marks::excluded(marks).filter(|_| test.xfail))
+        .or_else(|| missing(&script.requires, features))
+        .or_else(|| unsupported(&script, features).filter(|_| marks.heeds_unsupported(&names)))
+        .or_else(|| marks::unsupported(marks, &names))
         .or_else(|| {
             Some(ruled_out(
                 &settings.preset.beyond_limits(&script, features)?,
             ))
-        });
-    test.xfail = script
-        .xfail
-        .iter()
-        .any(|condition| condition.holds(features));
+        })
+        .or_else(|| marks::unexecuted(marks));
     test.retries = script.retries;
 
     let resolve = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
@@ -121,6 +127,9 @@ fn fill_in(
     let mut lines = script.expand(&context).map_err(script_fault)?;
     for line in &mut lines {
         line.uses_scratch |= scratch.may_be_named_in(&line.template);
+    }
+    if settings.coverage {
+        marks::add_profiles(&mut lines, &test.file.path);
     }
     // A parallelism group counts tests, so each must be one unit of work.
     let run_lines = (settings.group.as_ref()).map_or(run_lines, |_| RunLines::Serial);
@@ -194,7 +203,7 @@ fn fill_in(
     Ok(())
 }
 
-fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+pub(super) fn read(path: &Path) -> std::io::Result<Vec<u8>> {
     // Opening a named pipe would wait for ever.
     if !path.metadata()?.is_file() {
         return Err(std::io::Error::other("it is not a regular file"));
@@ -207,8 +216,7 @@ fn unsupported(script: &Script, features: &Features) -> Option<Verdict> {
         .unsupported
         .iter()
         .filter(|condition| condition.holds(features));
-    missing(&script.requires, features)
-        .or_else(|| verdict("Unsupported with feature(s)", excluding))
+    verdict("Unsupported with feature(s)", excluding)
 }
 
 fn missing(requires: &[Condition], features: &Features) -> Option<Verdict> {

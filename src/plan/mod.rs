@@ -4,9 +4,11 @@
 mod analyse;
 mod dialect;
 mod effects;
+mod features;
 mod flags;
 mod footprint;
 mod independence;
+mod marks;
 mod order;
 mod select;
 mod shard;
@@ -20,6 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rayon::prelude::*;
 
+pub(crate) use features::used_features;
 pub(crate) use footprint::Footprint;
 pub(crate) use independence::{RunLines, includes_files};
 pub(crate) use order::Order;
@@ -28,7 +31,7 @@ pub(crate) use shard::Sharding;
 pub(crate) use survey::Reach;
 
 use crate::discovery::TestFile;
-use crate::outcome::{Code, Reason, Shard};
+use crate::outcome::{Code, Listed, Reason, Shard};
 use crate::script::Place;
 use crate::shell::ShellMode;
 use crate::state::{Entry, Last, Scratch, State};
@@ -42,6 +45,10 @@ pub(crate) struct Request {
     pub sharding: Option<Sharding>,
     pub order: Order,
     pub run_lines: RunLines,
+    /// Keep only this many of the tests that would start first.
+    pub max_tests: Option<usize>,
+    /// Whether the plan is to name the tests that it leaves out.
+    pub name_excluded: bool,
 }
 
 pub(crate) struct Plan {
@@ -50,6 +57,8 @@ pub(crate) struct Plan {
     pub discovered: usize,
     /// How many tests were selected, in all shards together.
     pub selected: usize,
+    /// The tests left out, if they were asked for.
+    pub excluded: Vec<Listed>,
     pub shard: Option<Shard>,
     pub warnings: Vec<String>,
 }
@@ -105,6 +114,13 @@ pub(crate) enum Role {
 /// Plans a run of `files`, which are sorted by name.
 pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -> Result<Plan> {
     let discovered = files.len();
+    let listed = |file: &TestFile| Listed {
+        name: file.name(),
+        file: crate::text::name(file.source()),
+    };
+    let mut excluded: BTreeSet<_> = (files.iter().filter(|_| request.name_excluded))
+        .map(listed)
+        .collect();
     let selection = &request.selection;
     selection.filter_names(&mut files)?;
     let split = request
@@ -118,7 +134,8 @@ pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -
         .map(|file| analyse::test(file, state, request.run_lines));
     let (mut tests, programs): (Vec<Test>, Vec<BTreeSet<String>>) = analysed.unzip();
     selection.check(&tests)?;
-    let warnings = foreign_tools(&tests, programs);
+    let mut warnings = foreign_tools(&tests, programs);
+    warnings.extend(marks::unwrapped(&tests));
 
     let mut members = split.iter().flat_map(|split| &split.members);
     let mut selected = 0;
@@ -129,7 +146,12 @@ pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -
         members.next().copied().unwrap_or(true) && is_selected
     });
     order::arrange(&mut tests, request.order);
+    tests.truncate(request.max_tests.unwrap_or(usize::MAX));
+    for test in tests.iter().filter(|_| request.name_excluded) {
+        excluded.remove(&listed(&test.file));
+    }
     Ok(Plan {
+        excluded: excluded.into_iter().collect(),
         tests,
         discovered,
         selected,
@@ -141,6 +163,7 @@ pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -
 /// Plans one test with all its RUN lines, whatever is selected.
 pub(crate) fn alone(file: TestFile, request: &Request, state: &State) -> Plan {
     Plan {
+        excluded: Vec::new(),
         tests: vec![analyse::test(file, state, request.run_lines).0],
         discovered: 1,
         selected: 1,

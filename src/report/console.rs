@@ -31,7 +31,7 @@ impl<'a> Console<'a> {
     ) -> Self {
         let has_bar = verbosity.progress_bar && std::io::stdout().is_terminal();
         let mut progress = Progress::new(plan, verbosity.slow_after);
-        let has_bar = has_bar && progress.show_bar();
+        let has_bar = has_bar && progress.show_bar(verbosity.bar_interval);
         let entries = Entries::new(
             verbosity,
             if has_bar {
@@ -105,7 +105,7 @@ impl<'a> Console<'a> {
                 None => "-- No llc was found, so no target is a feature --\n".into(),
             };
         }
-        if !self.verbosity.terse {
+        if self.verbosity.results != Some(Which::Off) {
             self.print(&header);
         }
     }

@@ -47,10 +47,9 @@ impl<'a> Entries<'a> {
             return None;
         }
         let (code, name, style) = (result.code, result.name(), terminal::style(result.code));
-        let attempts = match result.earlier_attempts.len() {
-            0 => String::new(),
-            earlier => format!(", {} attempts", earlier + 1),
-        };
+        let attempts = result.attempts.map_or(String::new(), |attempts| {
+            format!(", {} of {} attempts", attempts.made, attempts.allowed)
+        });
         let mut text = format!(
             "{style}{code}{style:#}: {name} ({} of {}{attempts})\n",
             self.finished, self.total

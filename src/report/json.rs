@@ -14,7 +14,7 @@ use crate::outcome::{Results, Shard, TestResult};
 const FORMAT: u32 = 1;
 
 /// The version of lit whose format this one extends.
-const LIT_VERSION: [u32; 3] = [23, 1, 8];
+pub(super) const LIT_VERSION: [u32; 3] = [23, 1, 8];
 
 pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     #[derive(Serialize)]
@@ -40,6 +40,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
         llvm,
         shard,
         interrupted,
+        excluded_tests: _,
     } = results;
     let document = Document {
         __version__: LIT_VERSION,
@@ -118,6 +119,7 @@ pub(crate) fn read(path: &Path) -> Result<Results> {
         tests,
     } = serde_json::from_slice(&bytes).with_context(unreadable)?;
     Ok(Results {
+        excluded_tests: Vec::new(),
         elapsed,
         tests,
         excluded,

@@ -9,15 +9,19 @@ mod entry;
 mod failure;
 mod github;
 mod groups;
+mod histogram;
 mod html;
 pub(crate) mod json;
 mod junit;
+mod listing;
 mod log;
 mod progress;
+mod resultdb;
 pub(crate) mod suites;
 mod summary;
 mod tally;
 mod terminal;
+mod trace;
 mod updates;
 mod verbosity;
 
@@ -28,7 +32,7 @@ use anyhow::{Result, bail};
 pub(crate) use console::Console;
 pub(crate) use github::Annotation;
 pub(crate) use junit::JunitDetail;
-pub(crate) use terminal::{Terminal, diagnose};
+pub(crate) use terminal::{Diagnostics, Terminal, count_warnings, diagnose};
 pub(crate) use verbosity::{Tables, Verbosity, Which};
 
 use crate::outcome::Results;
@@ -41,12 +45,19 @@ pub(crate) struct Options {
     pub junit: Option<PathBuf>,
     pub html: Option<PathBuf>,
     pub junit_detail: JunitDetail,
+    pub resultdb: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
+    /// Whether the files leave out the tests that did not fail.
+    pub failures_only: bool,
 }
 
 impl Options {
     /// Whether any report shows what passing RUN lines printed.
     pub fn needs_passing_output(&self) -> bool {
-        self.json.is_some() || self.verbosity.logs == Which::All || self.verbosity.whole_logs
+        self.json.is_some()
+            || self.resultdb.is_some()
+            || self.verbosity.logs == Which::All
+            || self.verbosity.whole_logs
     }
 }
 
@@ -61,6 +72,8 @@ enum Format {
     Json,
     Junit,
     Html,
+    ResultDb,
+    Trace,
 }
 
 impl<'a> Reports<'a> {
@@ -71,6 +84,8 @@ impl<'a> Reports<'a> {
             (Format::Json, &options.json),
             (Format::Junit, &options.junit),
             (Format::Html, &options.html),
+            (Format::ResultDb, &options.resultdb),
+            (Format::Trace, &options.trace),
         ] {
             let Some(path) = path else { continue };
             let destination = Destination::prepare(path)?;
@@ -106,12 +121,16 @@ impl<'a> Reports<'a> {
 
     /// Writes the files and prints the summary. One file's failure does not stop the others.
     pub fn finish(&self, results: &Results, terminal: &mut Terminal) -> Result<()> {
+        let failures = self.options.failures_only.then(|| results.failures());
         let written: Vec<Result<()>> = (self.files.iter())
             .map(|(format, destination)| {
+                let results = failures.as_ref().unwrap_or(results);
                 destination.write(|out| match format {
                     Format::Html => html::write(results, out),
                     Format::Json => json::write(results, out),
                     Format::Junit => junit::write(results, self.options.junit_detail, out),
+                    Format::ResultDb => resultdb::write(results, out),
+                    Format::Trace => trace::write(results, out),
                 })
             })
             .collect();

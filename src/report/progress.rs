@@ -14,6 +14,9 @@ const STEPS: u64 = 1000;
 pub(super) struct Progress<'a> {
     plan: &'a Plan,
     bar: Option<ProgressBar>,
+    /// The least time between two drawings of the bar.
+    interval: Duration,
+    drawn: Option<Instant>,
     start: Instant,
     slow_after: Duration,
     /// By test and line number.
@@ -36,6 +39,8 @@ impl<'a> Progress<'a> {
         Self {
             plan,
             bar: None,
+            interval: Duration::ZERO,
+            drawn: None,
             start: Instant::now(),
             slow_after,
             running: HashMap::new(),
@@ -47,7 +52,8 @@ impl<'a> Progress<'a> {
     }
 
     /// Turns the bar on, and says whether the terminal can show it.
-    pub fn show_bar(&mut self) -> bool {
+    pub fn show_bar(&mut self, interval: Duration) -> bool {
+        self.interval = interval;
         let style = ProgressStyle::with_template("{bar:20} {prefix}\n{wide_msg:.dim}")
             .expect("the template is valid");
         let bar = ProgressBar::with_draw_target(Some(STEPS), ProgressDrawTarget::stdout())
@@ -92,7 +98,14 @@ impl<'a> Progress<'a> {
             }
             Event::TestUnreached { .. } => {}
             Event::Tick => match &self.bar {
-                Some(bar) => self.draw(bar),
+                Some(_)
+                    if self
+                        .drawn
+                        .is_some_and(|time| time.elapsed() < self.interval) => {}
+                Some(bar) => {
+                    self.draw(bar);
+                    self.drawn = Some(Instant::now());
+                }
                 None => return self.notes(),
             },
         }

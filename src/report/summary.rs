@@ -6,48 +6,19 @@ use std::fmt::Write;
 use super::tally::{Table, Tallies};
 use super::terminal::{self, BOLD};
 use super::verbosity::{Tables, Verbosity};
-use crate::outcome::{Code, Results, RunCode, TestResult};
+use crate::outcome::{Code, Results, RunCode};
 
 const SHORT_TABLE: usize = 12;
 
 pub(super) fn render(results: &Results, verbosity: &Verbosity) -> String {
-    let mut groups: BTreeMap<Code, Vec<&TestResult>> = BTreeMap::new();
-    for test in &results.tests {
-        groups.entry(test.code).or_default().push(test);
-    }
-    let mut text = String::new();
-    for (code, tests) in groups
-        .iter()
-        .filter(|(code, _)| code.is_failure() || verbosity.listed.contains(code))
-    {
-        let _ = writeln!(
-            text,
-            "********************\n{} Tests ({}):",
-            code.label(),
-            tests.len()
-        );
-        let most = if code.is_failure() {
-            verbosity.max_names()
-        } else {
-            usize::MAX
-        };
-        text.extend(
-            tests
-                .iter()
-                .take(most)
-                .map(|test| format!("  {}\n", test.name())),
-        );
-        if let Some(more @ 1..) = tests.len().checked_sub(most) {
-            let _ = writeln!(text, "  ... {more} more (-v lists all)");
-        }
-        text.push('\n');
-    }
+    let histogram = |most| super::histogram::render(&results.tests, most);
+    let mut text = verbosity.slowest.map(histogram).unwrap_or_default();
+    text += &super::listing::render(results, verbosity);
     text += &super::updates::render(results, verbosity);
-    let mut counts: BTreeMap<Code, usize> = groups
-        .iter()
-        .map(|(&code, tests)| (code, tests.len()))
-        .collect();
-    counts.insert(Code::Excluded, results.excluded);
+    let mut counts = BTreeMap::from([(Code::Excluded, results.excluded)]);
+    for test in &results.tests {
+        *counts.entry(test.code).or_default() += 1;
+    }
     counts.retain(|code, count| *count > 0 && (!verbosity.terse || code.is_failure()));
     if !verbosity.terse {
         let _ = writeln!(text, "\nTesting Time: {:.2}s", results.elapsed);

@@ -16,10 +16,16 @@ pub(crate) struct Verbosity {
     /// Whether a log shows every RUN line, and not only those that failed.
     pub whole_logs: bool,
     pub progress_bar: bool,
-    /// Leave out the header, the notes, and all of the summary but its failures.
+    /// The least time between two drawings of the bar.
+    pub bar_interval: Duration,
+    /// Leave out the tools in use, and all of the summary but its failures.
     pub terse: bool,
     /// The codes, apart from failures, whose tests the summary lists.
     pub listed: Vec<Code>,
+    /// Whether it lists them by their paths from the current directory, and not by name.
+    pub relative_paths: bool,
+    /// How many of the slowest tests to name, above a histogram of the times.
+    pub slowest: Option<usize>,
     pub tables: Tables,
     /// How long a RUN line runs before it is named.
     pub slow_after: Duration,
@@ -32,7 +38,7 @@ impl Verbosity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub(crate) enum Which {
     Off,
     Failed,

@@ -38,6 +38,8 @@ pub(super) enum Slot {
 }
 
 pub(super) struct Record {
+    /// Since 1970; `None` for a line that was replayed or never began.
+    pub start: Option<Duration>,
     pub elapsed: Duration,
     pub account: Account,
     /// Why the line was stopped, if it was.

@@ -19,6 +19,7 @@ pub(super) fn run(worker: &Worker, lit: &Delegated, test: &Test, blank: TestResu
         .resources
         .temp
         .map(|temp| temp.as_os_str().as_bytes());
+    let (marks, names) = (&test.file.settings.marks, test.file.names());
     let order = Order {
         environment: (TEMP_VARIABLES.iter())
             .filter_map(|&name| Some((name, temp?)))
@@ -26,6 +27,10 @@ pub(super) fn run(worker: &Worker, lit: &Delegated, test: &Test, blank: TestResu
         timeout: test.file.settings.timeout.map(|time| time.as_secs_f64()),
         retries: worker.options.retries,
         xfail: test.xfail,
+        xfail_not: !marks.xfail(&names, true),
+        unsupported_not: !marks.heeds_unsupported(&names),
+        exclude_xfail: marks.exclude_xfail,
+        no_execute: marks.no_execute,
     };
     let stop = || worker.control.reason_to_stop();
     let answer = match stop() {

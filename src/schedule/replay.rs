@@ -38,6 +38,7 @@ impl<'a> Replay<'a> {
         };
         let Entry { elapsed, account } = entries.next()?;
         Some(Record {
+            start: None,
             elapsed,
             account,
             halt: None,

@@ -50,6 +50,7 @@ pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
         partial: test.partial,
         warnings: [judge.warnings, state.warnings].concat(),
         earlier_attempts: Vec::new(),
+        attempts: None,
         update: None,
         reproduce: None,
         from_lit: None,
@@ -93,6 +94,7 @@ impl Judge<'_> {
             line: line.place.first,
             command: text::clip(&text::printable(&line.command), 16 << 10),
             code: RunCode::Skipped,
+            start: None,
             elapsed: slot.elapsed().as_secs_f64(),
             target: line.target.clone(),
             prefixes: line.prefixes.clone(),
@@ -106,6 +108,7 @@ impl Judge<'_> {
         match slot {
             Slot::Done(record) => {
                 run.cache = record.cache;
+                run.start = record.start.map(|start| start.as_secs_f64());
                 self.judge(&mut run, *record);
             }
             _ if line.role == Role::Empty => {

@@ -3,6 +3,7 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Sender;
+use std::time::UNIX_EPOCH;
 
 use super::attempt::{Attempt, Halt, Record, State};
 use super::clock::Clock;
@@ -99,7 +100,8 @@ impl Worker<'_> {
         if result.code == Code::Timeout && result.runs.iter().any(is_replayed) {
             result = self.run_afresh(index, test);
         }
-        for _ in 0..self.retries(test) {
+        let allowed = u64::from(self.retries(test)) + 1;
+        for made in 2..=allowed {
             if result.code != Code::Fail || self.control.reason_to_stop().is_some() {
                 break;
             }
@@ -109,6 +111,7 @@ impl Worker<'_> {
             }
             let before = std::mem::replace(&mut result, again);
             result.elapsed += before.elapsed;
+            result.attempts = Some(outcome::Attempts { made, allowed });
             result.earlier_attempts = before.earlier_attempts;
             if result.earlier_attempts.len() < MAX_KEPT_ATTEMPTS {
                 result
@@ -201,8 +204,10 @@ impl Worker<'_> {
     fn run_line<'a>(&'a self, job: Job<'a>, index: usize, shell: &mut Option<Shell<'a>>) -> Record {
         let test = job.attempt.test;
         let line = &test.lines[index];
+        let start = UNIX_EPOCH.elapsed().ok();
         let clock = Clock::start(job.attempt, self.control, index);
         let mut record = Record {
+            start: None,
             elapsed: Default::default(),
             account: Account::default(),
             halt: None,
@@ -212,6 +217,7 @@ impl Worker<'_> {
             record.halt = clock.halt();
         } else {
             let number = line.place.first;
+            record.start = start;
             self.send(Event::LineStarted {
                 test: job.index,
                 line: number,

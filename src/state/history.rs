@@ -93,7 +93,8 @@ impl Workspace {
         let lock = File::create(self.directory.join("history.lock"))?;
         lock.lock()?;
         let mut history = self.history().unwrap_or_default();
-        results.iter().for_each(|test| history.record(test));
+        let judged = results.iter().filter(|test| test.code != Code::Excluded);
+        judged.for_each(|test| history.record(test));
         crate::files::write_atomically(&self.history_file(), |out| {
             Ok(serde_json::to_writer(out, &history)?)
         })

@@ -6,6 +6,7 @@ mod config;
 mod discovery;
 mod filecheck;
 mod fork_server;
+mod lit_flags;
 mod processes;
 mod reports;
 mod selection;

@@ -51,6 +51,10 @@ def _answer(connection, lit_config, tests):
         test.allowed_retries = test.allowed_retries or order["retries"]
     if order["xfail"]:
         test.xfails.append("*")
+    for mark in ("xfail_not", "unsupported_not", "exclude_xfail"):
+        if order[mark]:
+            setattr(test, mark, True)
+    lit_config.noExecute = lit_config.noExecute or order["no_execute"]
     grace = _GRACE if _set_timeout(lit_config, test.config, order["timeout"]) else 0
     threading.Thread(target=_watch, args=(connection, test, order["timeout"], grace), daemon=True).start()
 
