@@ -75,7 +75,7 @@ pub fn expression(data: &[u8]) {
 
 /// A test file, through to its parsed RUN lines.
 pub fn test_script(data: &[u8]) {
-    let Ok(script) = script::parse(data) else {
+    let Ok(script) = script::Preset::default().parse(data) else {
         return;
     };
     let features = ["asserts", "target=x86_64-pc-linux-gnu"]

@@ -86,6 +86,15 @@ need_python() {
   "$python" -m pip install --quiet --disable-pip-version-check "lit==$LIT_MAJOR.*" psutil junitparser
 }
 
+# Puts older releases of lit beside need_python's, to test Python configs with. PyPI has no lit 19.
+need_older_lits() {
+  for release in 14.0.6 18.1.8; do
+    [ -f "$venv/lit-${release%%.*}/lit/main.py" ] && continue
+    say "Installing lit $release into $venv/lit-${release%%.*}"
+    "$python" -m pip install --quiet --disable-pip-version-check --target "$venv/lit-${release%%.*}" "lit==$release"
+  done
+}
+
 have() { command -v "$1" >/dev/null 2>&1; }
 
 llvm_major() { "$1" --version 2>/dev/null </dev/null | sed -n 's/.*LLVM version \([0-9]*\).*/\1/p'; }

@@ -65,7 +65,15 @@ impl LintArgs {
         };
         let found = discovery::discover(&self.paths, &overrides)?;
         (found.warnings.iter()).for_each(|warning| diagnose("warning", warning));
-        let tests = found.tests;
+        let (for_lit, tests): (Vec<_>, Vec<_>) =
+            (found.tests.into_iter()).partition(|test| test.delegated.is_some());
+        if !for_lit.is_empty() {
+            let count = crate::text::count(for_lit.len(), "test");
+            diagnose(
+                "warning",
+                format_args!("passing over {count} that only lit can read"),
+            );
+        }
         if tests.is_empty() {
             bail!("no tests were found");
         }

@@ -47,7 +47,7 @@ pub fn main() -> ExitCode {
     });
     ExitCode::from(status.unwrap_or_else(|error| {
         diagnose("error", format_args!("{error:#}"));
-        ERROR
+        crate::process::signals::received().map_or(ERROR, |signal| 128 + signal as u8)
     }))
 }
 

@@ -62,6 +62,7 @@ pub(crate) fn discover(arguments: &[PathBuf], overrides: &Overrides) -> Result<D
     let mut discovery = Discovery {
         search: Search::new(Loader::new(overrides.clone())?),
         for_lit: Vec::new(),
+        variants: Vec::new(),
         nearest_roots: HashMap::new(),
         nested_roots: HashSet::new(),
     };
@@ -75,9 +76,10 @@ pub(crate) fn discover(arguments: &[PathBuf], overrides: &Overrides) -> Result<D
     let Search {
         mut tests, loader, ..
     } = discovery.search;
-    tests.sort_by(|a, b| {
+    let by_name = |a: &TestFile, b: &TestFile| {
         (&a.suite.name, a.path.as_os_str()).cmp(&(&b.suite.name, b.path.as_os_str()))
-    });
+    };
+    tests.sort_by(by_name);
     tests.dedup_by(|again, first| {
         let is_same = Arc::ptr_eq(&again.suite, &first.suite) && again.path == first.path;
         if is_same && (again.lines.is_empty() || first.lines.is_empty()) {
@@ -87,6 +89,8 @@ pub(crate) fn discover(arguments: &[PathBuf], overrides: &Overrides) -> Result<D
         }
         is_same
     });
+    tests.append(&mut discovery.variants);
+    tests.sort_by(by_name);
     Ok(Discovered {
         tests,
         warnings: loader.finish(),
@@ -97,6 +101,8 @@ pub(crate) fn discover(arguments: &[PathBuf], overrides: &Overrides) -> Result<D
 struct Discovery {
     search: Search,
     for_lit: Vec<Argument>,
+    /// Further tests that a format made under a name it had used. They are not repeats.
+    variants: Vec<TestFile>,
     nearest_roots: HashMap<PathBuf, Option<Root>>,
     /// The Python suites found within other directories, which links may lead to again.
     nested_roots: HashSet<PathBuf>,
@@ -136,6 +142,7 @@ impl Discovery {
                 argument.metadata()?;
                 self.warn_of_no_tests(argument);
             }
+            let mut names = HashSet::new();
             for test in listing.tests {
                 if let (Some(line), Some(delegated)) = (argument.line, &test.delegated) {
                     bail!(
@@ -144,7 +151,11 @@ impl Discovery {
                         delegated.reason
                     );
                 }
-                self.search.tests.push(TestFile {
+                let tests = match names.insert((Arc::as_ptr(&test.suite), test.path.clone())) {
+                    true => &mut self.search.tests,
+                    false => &mut self.variants,
+                };
+                tests.push(TestFile {
                     suite: test.suite,
                     settings: test.settings,
                     path: test.path,

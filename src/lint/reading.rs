@@ -73,7 +73,12 @@ impl Reading {
                 resolve: &|path| path.canonicalize().unwrap_or_else(|_| path.into()),
             },
         };
-        match script::parse(source).and_then(|script| script.expand_every_branch(&context)) {
+        match test
+            .settings
+            .preset
+            .parse(source)
+            .and_then(|script| script.expand_every_branch(&context))
+        {
             Ok(lines) => reading.read(&lines, source),
             Err(error) => {
                 reading.is_valid = false;

@@ -23,7 +23,8 @@ fn analyse(lines: &[&str], body: &str) -> (Vec<Role>, Vec<Target>) {
         features: &BTreeSet::new(),
         paths,
     };
-    let lines = script::parse(source.as_bytes())
+    let lines = script::Preset::default()
+        .parse(source.as_bytes())
         .unwrap()
         .expand(&context)
         .unwrap();

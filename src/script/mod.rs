@@ -13,7 +13,6 @@ mod tests;
 
 pub(crate) use condition::{Condition, Features};
 pub(crate) use expand::{Context, substitute};
-pub(crate) use parse::parse;
 pub(crate) use paths::Paths;
 pub(crate) use preset::Preset;
 pub(crate) use substitution::{Piece, Substitution};

@@ -7,13 +7,8 @@ use regex::{Captures, Regex, bytes};
 
 use super::{Condition, Error, Place, Script, Step, StepKind};
 
-/// Reads the directives of a test.
-pub(crate) fn parse(source: &[u8]) -> Result<Script, Error> {
-    after(Vec::new(), source)
-}
-
-/// Reads the directives of a test whose config puts `steps` before them.
-pub(super) fn after(steps: Vec<Step>, source: &[u8]) -> Result<Script, Error> {
+/// Reads the directives of a test. `steps` go before its own.
+pub(super) fn parse(steps: Vec<Step>, source: &[u8]) -> Result<Script, Error> {
     // As in lit, a keyword counts anywhere on a line, even inside a word.
     static KEYWORD: LazyLock<bytes::Regex> = LazyLock::new(|| {
         bytes::Regex::new(

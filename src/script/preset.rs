@@ -27,7 +27,7 @@ impl Preset {
             place: Place { first: 0, last: 0 },
             text: command.clone(),
         });
-        let mut script = parse::after(preamble.collect(), source)?;
+        let mut script = parse::parse(preamble.collect(), source)?;
         script.requires.splice(..0, self.requires.clone());
         script.unsupported.splice(..0, self.unsupported.clone());
         script.xfail.splice(..0, self.xfail.clone());

@@ -4,6 +4,10 @@ use std::path::Path;
 
 use super::*;
 
+fn parse(source: &[u8]) -> Result<Script, Error> {
+    Preset::default().parse(source)
+}
+
 fn features() -> Features {
     ["asserts", "target=x86_64-pc-linux-gnu"]
         .map(String::from)

@@ -109,7 +109,7 @@ impl<'a> Edit<'a> {
     pub fn read(word: Option<&'a [u8]>, next: Option<&'a [u8]>) -> Option<(Self, usize)> {
         match word? {
             b"-i" => Some((Self::Clear, 1)),
-            b"-u" => Some((Self::Unset(next?), 2)),
+            b"-u" => Some(next.map_or((Self::Unset(b""), 1), |name| (Self::Unset(name), 2))),
             word => word
                 .split_once_str("=")
                 .map(|(name, value)| (Self::Set { name, value }, 1)),

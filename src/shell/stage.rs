@@ -67,6 +67,9 @@ pub(super) fn prepare(
     if builtin_name == "FileCheck" {
         builtin = builtin.filter(|_| options.filecheck == FileCheckMode::BuiltIn);
     }
+    // In lit, `echo` is a program only within a pipeline.
+    let is_shells_own = matches!(builtin, Some(Builtin::Action(_)))
+        || (name == "echo" && company == Company::Alone);
     let program = match builtin {
         Some(Builtin::Action(_)) if company == Company::Piped => {
             return Err(Fault::Refused(format!(
@@ -74,8 +77,9 @@ pub(super) fn prepare(
                 text::name(name)
             )));
         }
-        Some(Builtin::Action(_))
-            if !invocation.edits.is_empty() || invocation.negations.expect_crash() =>
+        Some(_)
+            if is_shells_own
+                && (!invocation.edits.is_empty() || invocation.negations.expect_crash()) =>
         {
             return Err(Fault::Refused(format!(
                 "`{}` cannot follow `env` or `not --crash`",

@@ -8,6 +8,7 @@ mod filecheck;
 mod fork_server;
 mod lit_flags;
 mod processes;
+mod python;
 mod reports;
 mod selection;
 mod shards;

@@ -107,6 +107,7 @@ fn nothing_catches_a_fault_of_the_shell() {
             "cd a b; true",
             "cd . | true",
             "env A=1 cd .",
+            "env A=1 echo",
             "popd; true",
             "rm -z f; true",
         ],
@@ -196,6 +197,7 @@ fn builtins_print_what_lit_s_do() {
         ),
         ("export A=1 && env -u HOME B=2 sh -c 'echo $A$B'", "12\n"),
         ("env -i B=2 A=1", "A=1\nB=2\n"),
+        ("env -i A=1 -u", "A=1\n"),
         ("mkdir -p d/e && pushd d && cd e && popd && ls -d d", "d\n"),
         (
             "umask 077 && ulimit -n 55 && sh -c 'umask; ulimit -n'",

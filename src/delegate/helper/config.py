@@ -5,8 +5,11 @@ real suites, describes them to litrun, and stays to run the tests that only lit 
 is a socket to litrun; protocol.rs defines the messages.
 """
 
+import contextlib
+import fcntl
 import json
 import os
+import signal
 import socket
 import sys
 
@@ -28,7 +31,8 @@ def main(lit_config):
     os.environb.update((bytes(name), bytes(value)) for name, value in request["withheld"])
 
     pristine = litrun_describe.machinery()
-    found = litrun_discover.discover(lit_config, request)
+    with ending_on_hangup(channel):
+        found = litrun_discover.discover(lit_config, request)
     if lit_config.numErrors:
         sys.exit(2)
     description = litrun_describe.describe(lit_config, found, pristine)
@@ -38,6 +42,19 @@ def main(lit_config):
     # The configs' exit handlers and temporary files must outlast the tests, so this waits even with none to run.
     litrun_execute.serve(channel, lit_config, [test for it in found for test in it.tests])
     sys.exit(0)
+
+
+@contextlib.contextmanager
+def ending_on_hangup(channel):
+    """lit is in a process group of its own, so Ctrl-C would not reach a config that hangs."""
+    signal.signal(signal.SIGIO, lambda *_: sys.exit(2))
+    flags = fcntl.fcntl(channel, fcntl.F_GETFL)
+    fcntl.fcntl(channel, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(channel, fcntl.F_SETFL, flags | os.O_ASYNC)
+    try:
+        yield
+    finally:
+        fcntl.fcntl(channel, fcntl.F_SETFL, flags)
 
 
 main(lit_config)  # noqa: F821 (lit provides it)

@@ -58,7 +58,11 @@ def _answer(connection, lit_config, tests):
     grace = _GRACE if _set_timeout(lit_config, test.config, order["timeout"]) else 0
     threading.Thread(target=_watch, args=(connection, test, order["timeout"], grace), daemon=True).start()
 
-    test.setResult(lit.worker._execute(test, lit_config))
+    result = lit.worker._execute(test, lit_config)
+    # lit kills a late command's children first, which can let the command itself end well.
+    if result.code is lit.Test.PASS and result.elapsed > (order["timeout"] or math.inf):
+        result.code = lit.Test.TIMEOUT
+    test.setResult(result)
     parts = None
     if getattr(test, "gtest_json_file", None):
         parts, _ = lit.formats.GoogleTest.post_process_shard_results([test], [test])
