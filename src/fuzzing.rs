@@ -96,6 +96,7 @@ pub fn test_script(data: &[u8]) {
         }],
         features: &features,
         paths: script::Paths {
+            shell: crate::shell::ShellMode::Internal,
             source: Path::new("/suite/a b.ll"),
             scratch: Path::new("/out"),
             resolve: &Path::to_path_buf,

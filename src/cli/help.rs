@@ -57,6 +57,7 @@ fn for_running(command: Command) -> Command {
 }
 
 fn place(arg: Arg) -> Arg {
+    let arg = arg.hide_env_values(true);
     let mut daily = DAILY.split_ascii_whitespace();
     match daily.position(|long| arg.get_long() == Some(long)) {
         Some(order) => arg.help_heading(None).display_order(order),

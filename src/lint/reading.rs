@@ -68,6 +68,7 @@ impl Reading {
             substitutions: &test.settings.substitutions,
             features: &Features::new(),
             paths: Paths {
+                shell: test.settings.shell.mode,
                 source: &reading.path,
                 scratch: Path::new(SCRATCH),
                 resolve: &|path| path.canonicalize().unwrap_or_else(|_| path.into()),

@@ -115,6 +115,7 @@ fn fill_in(
 
     let resolve = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let paths = Paths {
+        shell: settings.shell.mode,
         source: &path,
         scratch: &scratch.path,
         resolve: &resolve,

@@ -7,11 +7,14 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use crate::discovery::TestFile;
-use crate::script::{self, Script};
+use crate::script::Script;
 
 /// A test that cannot be read or parsed names none.
 pub(crate) fn used_features(files: &[TestFile]) -> BTreeSet<String> {
-    let script = |file: &TestFile| script::parse(&super::analyse::read(&file.source()).ok()?).ok();
+    let script = |file: &TestFile| {
+        let source = super::analyse::read(&file.source()).ok()?;
+        file.settings.preset.parse(&source).ok()
+    };
     files
         .par_iter()
         .filter_map(script)

@@ -14,6 +14,7 @@ fn analyse(lines: &[&str], body: &str) -> (Vec<Role>, Vec<Target>) {
         .collect::<String>()
         + body;
     let paths = Paths {
+        shell: crate::shell::ShellMode::Internal,
         source: Path::new("/src/a.ll"),
         scratch: Path::new("/out"),
         resolve: &|path| path.into(),

@@ -11,6 +11,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::expand::HIDDEN_PERCENT;
+use crate::shell::ShellMode;
 
 /// The absolute paths that a test's built-in substitutions name.
 #[derive(Clone, Copy)]
@@ -21,6 +22,8 @@ pub(crate) struct Paths<'a> {
     pub resolve: &'a dyn Fn(&Path) -> std::path::PathBuf,
     /// `%T`, the directory of `%t`.
     pub scratch: &'a Path,
+    /// The shell whose quoting the values must survive.
+    pub shell: ShellMode,
 }
 
 impl Paths<'_> {
@@ -38,6 +41,9 @@ impl Paths<'_> {
                 } else {
                     byte
                 };
+                if self.shell == ShellMode::Bash {
+                    quoting.nest(byte, command.last());
+                }
                 quoting.advance(byte);
                 command.push(byte);
                 rest = after;
@@ -165,9 +171,28 @@ impl Name {
 struct Quoting {
     open: Option<u8>,
     escaped: bool,
+    /// For each open parenthesis or backtick: what closes it, and the quote that was open before.
+    outer: Vec<(u8, Option<u8>)>,
 }
 
 impl Quoting {
+    /// In bash, quoting begins afresh in a command substitution, even between double quotes.
+    fn nest(&mut self, byte: u8, previous: Option<&u8>) {
+        let closer = self.outer.last().map(|&(closer, _)| closer);
+        match (self.open, byte) {
+            _ if self.escaped => {}
+            (None, _) if closer == Some(byte) => {
+                self.open = self.outer.pop().and_then(|(_, open)| open)
+            }
+            (None, b'(') => self.outer.push((b')', None)),
+            (Some(b'"'), b'(') if previous == Some(&b'$') => {
+                self.outer.push((b')', self.open.take()))
+            }
+            (None | Some(b'"'), b'`') => self.outer.push((b'`', self.open.take())),
+            _ => {}
+        }
+    }
+
     fn advance(&mut self, byte: u8) {
         match (self.open, byte) {
             _ if self.escaped => self.escaped = false,

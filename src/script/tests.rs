@@ -22,6 +22,7 @@ fn expand_at(source: &str, text: &[u8]) -> Result<Vec<String>, String> {
     ]
     .map(|(pattern, value)| Substitution::literal(pattern, value));
     let paths = Paths {
+        shell: crate::shell::ShellMode::Internal,
         source: Path::new(source),
         scratch: Path::new("/out"),
         resolve: &|path| Path::new("/real").join(path.file_name().unwrap()),

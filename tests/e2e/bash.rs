@@ -176,8 +176,12 @@ fn odd_paths_stay_one_argument_in_bash() {
         "a.t",
         "RUN: cp %s \"%t\" && test -f '%t'\nRUN: test $(cat %s | wc -l) = 2\n",
     );
+    suite.file(
+        "c.t",
+        "RUN: test \"$(cat %s)-%s\" = \"`cat %s`-%s\" -a -n \"$(cat %s)\"\n",
+    );
     suite.file("b.t", "RUN: cp %s %t && diff %s \"%t\"\n");
-    suite.run_all().gives("a.t=PASS b.t=PASS");
+    suite.run_all().gives("a.t=PASS b.t=PASS c.t=PASS");
 }
 
 #[test]

@@ -342,3 +342,35 @@ fn valgrind_wraps_bash_and_is_said_not_to_wrap_the_internal_shell() {
             .contains("--leak-check=full --mine /")
     );
 }
+
+#[test]
+fn the_short_help_fits_a_screen_and_every_flag_is_in_the_other_references() {
+    let suite = Suite::new();
+    let print = |args: &[&str]| {
+        suite
+            .run_command(suite.command().args(args))
+            .exits(0)
+            .stdout
+    };
+    let short = print(&["-h"]);
+    assert!(
+        short.lines().count() <= 40 && short.contains("--target"),
+        "{short}"
+    );
+
+    let long = print(&["--help"]);
+    let man_page = print(&["man"]).replace(r"\-", "-");
+    let completions = print(&["completions", "bash"]);
+    let manual = include_str!("../../docs/command-line.md");
+    let flag = regex::Regex::new(r"(?m)^ {2,6}(?:-\w, )?(--[a-z-]+)").unwrap();
+    let flags: Vec<_> = flag
+        .captures_iter(&long)
+        .map(|found| found[1].to_owned())
+        .collect();
+    assert!(flags.len() > 80, "{long}");
+    for flag in &flags {
+        for reference in [&man_page[..], &completions, manual] {
+            assert!(reference.contains(flag), "{flag}");
+        }
+    }
+}
