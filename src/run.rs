@@ -390,7 +390,7 @@ fn run_and_update(
 }
 
 fn launcher(round: &Round) -> Launcher {
-    let is_single = matches!(&round.plan.tests[..], [test] if test.lines.len() == 1);
+    let is_single = matches!(&round.plan.tests[..], [test] if test.lines.iter().filter(|line| line.role != plan::Role::Empty).count() == 1);
     if is_single && round.options.debug {
         diagnose(
             "debug",

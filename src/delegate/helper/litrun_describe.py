@@ -30,12 +30,13 @@ class _Table:
     def __init__(self):
         self.rows, self._numbers = [], {}
 
-    def number(self, key, describe):
-        if key not in self._numbers:
-            row = describe()
-            self._numbers[key] = len(self.rows)
+    def number(self, key, describe, *arguments):
+        number = self._numbers.get(key)
+        if number is None:
+            row = describe(*arguments)
+            number = self._numbers[key] = len(self.rows)
             self.rows.append(row)
-        return self._numbers[key]
+        return number
 
 
 class _Describer:
@@ -44,7 +45,7 @@ class _Describer:
         self.tables = {name: _Table() for name in ("suites", "configs", "rules", "rule_lists")}
 
     def test(self, test):
-        suite = self.tables["suites"].number(test.suite, lambda: self._suite(test.suite))
+        suite = self.tables["suites"].number(test.suite, self._suite, test.suite)
         return suite, self._config_number(test), "/".join(test.path_in_suite)
 
     def _suite(self, suite):
@@ -63,7 +64,7 @@ class _Describer:
         presets = tuple(test.xfails), tuple(test.requires), tuple(test.unsupported), test.allowed_retries
         is_special = type(test) is not lit.Test.Test or any(map(vars(test).get, _SPECIAL_TEST_ATTRIBUTES))
         key = test.config, group, presets, is_special
-        return self.tables["configs"].number(key, lambda: self._config(test, group, is_special))
+        return self.tables["configs"].number(key, self._config, test, group, is_special)
 
     def _config(self, test, group, is_special):
         config, form = test.config, test.config.test_format
@@ -91,12 +92,12 @@ class _Describer:
 
         def number(pattern, value):
             key = pattern, value if type(value) is str else id(value)
-            return rules.number(key, lambda: litrun_patterns.rule(pattern, value))
+            return rules.number(key, litrun_patterns.rule, pattern, value)
 
         numbers = tuple(number(*pair) for pair in substitutions)
         unusable = (rules.rows[it]["pattern"] for it in numbers if not rules.rows[it]["usable"])
         obstacle = next((f"the substitution of {pattern} needs Python" for pattern in unusable), None)
-        return lists.number(numbers, lambda: numbers), obstacle
+        return lists.number(numbers, list, numbers), obstacle
 
 
 _SPECIAL_TEST_ATTRIBUTES = ("file_path", "result", "xfail_not", "unsupported_not", "exclude_xfail")

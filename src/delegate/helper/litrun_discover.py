@@ -1,6 +1,8 @@
 """Has lit load the configs and find the tests of each input."""
 
 import collections
+import contextlib
+import gc
 import os
 import sys
 
@@ -20,10 +22,11 @@ def discover(lit_config, request):
     if lit.discovery.getTests.__code__.co_argcount == 5:
         arguments.append(True)  # Up to lit 17: refuse a named file that a search would not find.
     found = []
-    for path in request["inputs"]:
-        _, tests = lit.discovery.getTests(_path(path), *arguments)
-        found.append(Found(list(tests), others[:]))
-        others.clear()
+    with _hurrying():
+        for path in request["inputs"]:
+            _, tests = lit.discovery.getTests(_path(path), *arguments)
+            found.append(Found(list(tests), others[:]))
+            others.clear()
 
     if request["exec_root"]:
         for suite in {test.suite for it in found for test in it.tests}:
@@ -33,6 +36,28 @@ def discover(lit_config, request):
 
 def _path(octets):
     return os.fsdecode(bytes(octets))
+
+
+@contextlib.contextmanager
+def _hurrying():
+    """lit asks the system twice whether each name is a directory, which its listing has already told."""
+    listdir, isdir, files = os.listdir, os.path.isdir, set()
+
+    def list_and_note(path="."):
+        if type(path) is not str:
+            return listdir(path)
+        entries = list(os.scandir(path))
+        files.update(entry.path for entry in entries if entry.is_file(follow_symlinks=False))
+        return [entry.name for entry in entries]
+
+    os.listdir, os.path.isdir = list_and_note, lambda path: path not in files and isdir(path)
+    gc.disable()
+    try:
+        yield
+    finally:
+        os.listdir, os.path.isdir = listdir, isdir
+        files.clear()
+        gc.enable()
 
 
 def _borrow_parameters(lit_config, llvm_lit):

@@ -18,15 +18,16 @@ except ImportError:
     import sre_parse
 
 
+# The usual rule for a tool has its name between word boundaries.
+_TOOL = re.compile(r"(.*\\b)([-\w]+)(\\b.*)", re.ASCII)
+_NAME = "\u4e00"
+
+
 def rule(pattern, value):
     row = {"pattern": _shown(pattern), "value": _shown(value), "usable": False}
     try:
-        tree = sre_parse.parse(pattern)
-        # The engines differ on where an empty match may follow another match.
-        if is_unicode(pattern) and tree.getwidth()[0] > 0:
-            is_plain = all(str(op) == "LITERAL" for op, _ in tree) and not _flags(tree.state.flags)
-            regex = None if is_plain else f"(?{_flags(tree.state.flags)}:{_sequence(tree)})"
-            row.update(needle=_needle(tree), regex=regex, pieces=_pieces(value, tree.state), usable=True)
+        needle, regex, groups = _translate_tool(pattern) or _translate(pattern)
+        row.update(needle=needle, regex=regex, pieces=_pieces(value, groups), usable=True)
     except Exception:  # Whatever is wrong with the rule, lit will say so in its own words.
         pass
     return row
@@ -38,6 +39,30 @@ def is_unicode(text):
 
 def _shown(thing):
     return str(thing).encode("utf-8", "replace").decode()
+
+
+@functools.lru_cache(maxsize=None)
+def _translate(pattern):
+    tree = sre_parse.parse(pattern)
+    # The engines differ on where an empty match may follow another match.
+    if not is_unicode(pattern) or tree.getwidth()[0] == 0:
+        raise ValueError("the pattern is not text, or can match nothing")
+    flags = _flags(tree.state.flags)
+    is_plain = all(str(op) == "LITERAL" for op, _ in tree) and not flags
+    return _needle(tree), None if is_plain else f"(?{flags}:{_sequence(tree)})", tree.state
+
+
+def _translate_tool(pattern):
+    """Parsing is slow, so rules that differ only in a tool's name are parsed once, with a stand-in for it."""
+    match = _NAME not in pattern and _TOOL.fullmatch(pattern)
+    if not match:
+        return None
+    before, name, after = match.groups()
+    needle, regex, groups = _translate(before + _NAME + after)
+    # Only if it is in the needle was the stand-in read as plain text, outside any group or class.
+    if _NAME not in needle or not regex:
+        return None
+    return needle.replace(_NAME, name), regex.replace(_NAME, name), groups
 
 
 def _needle(tree):
