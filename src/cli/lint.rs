@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 
+use super::python::ConfigArgs;
 use super::values::seconds;
 use crate::config::{LintPolicy, Overrides, Rule};
 use crate::lint::{self, Format};
@@ -49,6 +50,8 @@ pub(super) struct LintArgs {
     /// How many threads to use [default: the usable cores]
     #[arg(short = 'j', long, value_name = "N", env = "LIT_MAX_WORKERS")]
     workers: Option<NonZeroUsize>,
+    #[command(flatten)]
+    configs: ConfigArgs,
 }
 
 impl LintArgs {
@@ -57,7 +60,7 @@ impl LintArgs {
             ignore_files: self.no_config,
             path: self.path,
             timeout: self.timeout,
-            ..Overrides::default()
+            ..self.configs.resolve([])
         };
         let policy = LintPolicy {
             allow: self.allow.into_iter().collect(),

@@ -11,6 +11,22 @@ use crate::delegate;
 #[derive(Args)]
 #[command(next_help_heading = "Python configs")]
 pub(super) struct PythonArgs {
+    #[command(flatten)]
+    configs: ConfigArgs,
+    /// Run the cases of a GoogleTest program in groups (the default)
+    #[arg(long)]
+    gtest_sharding: bool,
+    /// Run each GoogleTest program whole
+    #[arg(long, overrides_with = "gtest_sharding")]
+    no_gtest_sharding: bool,
+    /// List the suites with their features and substitutions, and run nothing
+    #[arg(long)]
+    pub show_suites: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Python configs")]
+pub(super) struct ConfigArgs {
     /// An LLVM build, whose bin/llvm-lit maps source paths to its site configs
     #[arg(long, value_name = "DIR")]
     build_dir: Option<PathBuf>,
@@ -23,18 +39,16 @@ pub(super) struct PythonArgs {
     /// Read NAME.cfg.py, NAME.toml and so on instead of lit.cfg.py and lit.toml
     #[arg(long, value_name = "NAME", value_parser = prefix)]
     config_prefix: Option<String>,
-    /// Run the cases of a GoogleTest program in groups (the default)
-    #[arg(long)]
-    gtest_sharding: bool,
-    /// Run each GoogleTest program whole
-    #[arg(long, overrides_with = "gtest_sharding")]
-    no_gtest_sharding: bool,
-    /// List the suites with their features and substitutions, and run nothing
-    #[arg(long)]
-    pub show_suites: bool,
 }
 
 impl PythonArgs {
+    pub fn resolve(self, flags: impl IntoIterator<Item = OsString>) -> Overrides {
+        let whole = self.no_gtest_sharding.then(|| "--no-gtest-sharding".into());
+        self.configs.resolve(flags.into_iter().chain(whole))
+    }
+}
+
+impl ConfigArgs {
     /// The overrides that these flags make. `flags` are those of litrun's that lit must hear of.
     pub fn resolve(self, flags: impl IntoIterator<Item = OsString>) -> Overrides {
         let params = self.params.iter().map(|param| {
@@ -48,10 +62,7 @@ impl PythonArgs {
             lit: delegate::Options {
                 lit: self.lit,
                 build_dir: self.build_dir,
-                flags: params
-                    .chain(flags)
-                    .chain(self.no_gtest_sharding.then(|| "--no-gtest-sharding".into()))
-                    .collect(),
+                flags: params.chain(flags).collect(),
             },
             ..Overrides::default()
         }

@@ -164,7 +164,7 @@ fn fill_in(
     for line in &mut effects {
         line.opaque |= test.shell == ShellMode::Bash;
     }
-    let roles = independence::roles(&lines, &effects, &scratch.path, &source, run_lines);
+    let roles = independence::roles(&lines, &effects, scratch.hidden(), &source, run_lines);
     let targets = targeting::targets(&commands, &effects, &source);
     for program in commands
         .iter()
@@ -177,10 +177,10 @@ fn fill_in(
             programs.insert(program.to_string_lossy().into_owned());
         }
     }
-    test.scratch = lines
-        .iter()
-        .any(|line| line.uses_scratch)
-        .then_some(scratch);
+    // An unknown tool may count on lit's `Output` directory without naming it.
+    let needs_scratch = lines.iter().any(|line| line.uses_scratch)
+        || (scratch.hidden().is_none() && effects.iter().any(|line| line.opaque));
+    test.scratch = needs_scratch.then_some(scratch);
     test.lines.reserve_exact(lines.len());
     for (((line, command), role), target) in
         lines.into_iter().zip(&commands).zip(roles).zip(targets)

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 
 use super::effects::Effects;
-use super::independence::is_within;
 use super::{Line, Test, flags};
 use crate::shell::{ShellMode, syntax};
 
@@ -33,7 +32,7 @@ impl Footprint {
         let is_temporary = |path: &PathBuf| {
             test.scratch
                 .as_ref()
-                .is_some_and(|scratch| is_within(path, &scratch.path))
+                .is_some_and(|scratch| scratch.owns(path))
         };
         let mut footprint = Self::default();
         let mut paths = vec![test.file.source()];

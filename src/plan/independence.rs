@@ -23,16 +23,16 @@ pub(crate) enum RunLines {
 pub(super) fn roles(
     lines: &[RunLine],
     effects: &[Effects],
-    scratch: &Path,
+    scratch: Option<&Path>,
     source: &[u8],
     mode: RunLines,
 ) -> Vec<Role> {
-    // Only a line that says `%t` can name the scratch directory, so other writes are what matter.
+    // Only a line that says `%t` can name a hidden scratch directory, so other writes are what matter.
     let shared: Vec<&Path> = effects
         .iter()
         .flat_map(|line| &line.writes)
         .map(AsRef::as_ref)
-        .filter(|path: &&Path| !is_within(path, scratch))
+        .filter(|path: &&Path| !scratch.is_some_and(|scratch| is_within(path, scratch)))
         .collect();
     let is_serial = mode == RunLines::Serial
         || effects.iter().any(|line| line.opaque)
@@ -68,7 +68,7 @@ pub(crate) fn includes_files(source: &[u8]) -> bool {
     INCLUDE.is_match(source)
 }
 
-pub(super) fn is_within(path: &Path, directory: &Path) -> bool {
+fn is_within(path: &Path, directory: &Path) -> bool {
     path.strip_prefix(directory)
         .is_ok_and(|rest| rest.iter().all(|part| part != ".."))
 }

@@ -40,7 +40,7 @@ fn analyse(lines: &[&str], body: &str) -> (Vec<Role>, Vec<Target>) {
     let roles = independence::roles(
         &lines,
         &effects,
-        paths.scratch,
+        Some(paths.scratch),
         source.as_bytes(),
         RunLines::Parallel,
     );

@@ -43,11 +43,10 @@ impl Leftovers {
             let entries = fs::read_dir(output).into_iter().flatten().flatten();
             entries.map(|entry| entry.file_name()).collect()
         });
-        let mut stem = self.source.file_name().unwrap_or_default().to_owned();
-        stem.push(TMP);
+        let stem = self.stem();
         let own = (names.range(stem.clone()..))
             .take_while(|name| name.as_bytes().starts_with(stem.as_bytes()))
-            .filter(|name| !self.is_a_neighbours(name.as_bytes(), stem.len()));
+            .filter(|name| self.includes(name));
         for path in own.map(|name| output.join(name)) {
             match path.symlink_metadata() {
                 Ok(found) if found.is_dir() => crate::files::remove_tree(&path)?,
@@ -58,11 +57,21 @@ impl Leftovers {
         Ok(())
     }
 
-    /// The `%t` of a test named `a.ll.tmp.ll` begins with that of `a.ll`.
-    fn is_a_neighbours(&self, name: &[u8], stem: usize) -> bool {
-        name[stem..].find_iter(TMP).any(|at| {
-            let test = OsStr::from_bytes(&name[..stem + at]);
+    /// Whether a name in the directory is the test's. That of a test named `a.ll.tmp.ll` also begins
+    /// with the `%t` of `a.ll`.
+    pub fn includes(&self, name: &OsStr) -> bool {
+        let (name, stem) = (name.as_bytes(), self.stem());
+        let is_a_neighbours = |at| {
+            let test = OsStr::from_bytes(&name[..stem.len() + at]);
             self.source.with_file_name(test).exists()
-        })
+        };
+        (name.strip_prefix(stem.as_bytes()))
+            .is_some_and(|rest| !rest.find_iter(TMP).any(is_a_neighbours))
+    }
+
+    fn stem(&self) -> OsString {
+        let mut stem = self.source.file_name().unwrap_or_default().to_owned();
+        stem.push(TMP);
+        stem
     }
 }

@@ -94,6 +94,21 @@ impl Scratch {
         }
     }
 
+    /// The directory, if only `%t` and `%T` lead to it.
+    pub fn hidden(&self) -> Option<&Path> {
+        self.leftovers.is_none().then_some(&self.path)
+    }
+
+    /// Whether nothing is at `path` but what the test puts there in this run.
+    pub fn owns(&self, path: &Path) -> bool {
+        let rest = path.strip_prefix(&self.path).ok();
+        let rest = rest.filter(|rest| rest.iter().all(|part| part != ".."));
+        match (rest, &self.leftovers) {
+            (Some(rest), Some(own)) => rest.iter().next().is_some_and(|name| own.includes(name)),
+            (rest, _) => rest.is_some(),
+        }
+    }
+
     /// Whether a command may reach the directory without `%t`, as `Output/x` does.
     pub fn may_be_named_in(&self, command: &str) -> bool {
         self.leftovers.is_some() && command.contains(OUTPUT)

@@ -72,7 +72,7 @@ fn every_way_of_naming_a_file_is_in_the_key() {
         "cat < %S/data",
         "FileCheck %s --input-file=data",
         "grep -fdata %s",
-        "env A=x:data echo",
+        "env A=x:data count 0",
     ] {
         let suite = Suite::of(format!("RUN: {line}\nCHECK: one"));
         suite.file("data", "one");

@@ -217,7 +217,7 @@ fn builtins_print_what_lit_s_do() {
         "FAIL",
         &[
             "seq 3 | count 2",
-            "count x",
+            "count 1x",
             "rm missing",
             "mkdir a/b",
             "cat missing",

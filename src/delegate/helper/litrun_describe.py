@@ -1,6 +1,7 @@
 """Turns lit's suites, configs and tests into data, and says of each test whether data can carry it."""
 
 import os
+import resource
 
 import lit.BooleanExpression
 import lit.formats
@@ -11,11 +12,15 @@ import litrun_patterns
 
 
 def machinery():
-    """The functions, classes and methods that decide a ShTest's result. A config may replace any of them."""
+    """What decides a ShTest's result besides its config. A config may change any of it."""
     modules = [lit.TestRunner, lit.ShUtil, lit.BooleanExpression, lit.Test]
     classes = [it for module in modules for it in vars(module).values() if isinstance(it, type)]
     owners = modules + [it for it in classes + [lit.formats.ShTest] if it.__module__.startswith("lit.")]
-    return {(owner, name): it for owner in owners for name, it in vars(owner).items() if callable(it)}
+    parts = {f"{owner.__name__}.{name}": it for owner in owners for name, it in vars(owner).items() if callable(it)}
+    limits = {name: resource.getrlimit(it) for name, it in vars(resource).items() if name.startswith("RLIMIT_")}
+    umask = os.umask(0o77)
+    os.umask(umask)
+    return {**parts, **limits, "the umask": umask}
 
 
 def describe(lit_config, found, pristine):
@@ -124,9 +129,9 @@ def _script(test):
 
 def _obstacle_in_run(lit_config, pristine):
     now = machinery()
-    for (owner, name), original in pristine.items():
-        if now.get((owner, name)) is not original:
-            return f"a config replaces {owner.__name__}.{name}"
+    for name, original in pristine.items():
+        if now.get(name) != original:
+            return f"a config changes {name}"
     for setting in ("useValgrind", "noExecute", "per_test_coverage"):
         if getattr(lit_config, setting, False):
             return f"lit_config.{setting} is set"

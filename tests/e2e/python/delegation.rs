@@ -115,6 +115,10 @@ fn what_data_cannot_carry_goes_to_lit() {
     def replace(self, *_): return 'true'
 config.substitutions.append(('false', Value()))";
     for (config, why) in [
+        (
+            "os.umask(0o123); config.substitutions.append(('false', 'sh -c umask | grep 123'))",
+            "a config changes the umask",
+        ),
         (computed, "the substitution of false needs Python"),
         (
             "config.substitutions.append(('(f)?(?(1)alse|@@)', 'true'))",
@@ -122,7 +126,7 @@ config.substitutions.append(('false', Value()))";
         ),
         (
             "lit.TestRunner.executeShTest = lambda *_: lit.Test.Result(lit.Test.PASS)",
-            "a config replaces lit.TestRunner.executeShTest",
+            "a config changes lit.TestRunner.executeShTest",
         ),
         (
             "config.test_format.execute = lambda *_: (lit.Test.PASS, '')",

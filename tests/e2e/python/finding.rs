@@ -40,6 +40,17 @@ fn a_build_directory_maps_source_paths_to_its_site_config() {
 }
 
 #[test]
+fn lint_reads_tests_through_the_build_too() {
+    let suite = project(Lit::V23);
+    suite.file(
+        "src/d/a.t",
+        "RUN: echo | FileCheck %s\nCHECK: a\nCHECK-NXT: b\n",
+    );
+    let run = suite.run_command(suite.command().args(["lint", "--build-dir=build", "src"]));
+    run.exits(1).says("CHECK-NXT");
+}
+
+#[test]
 fn another_lit_can_use_a_builds_map() {
     let run = litrun(&project(Lit::V23), &["--build-dir", "build", "src"]);
     run.gives("d/a.t=FAIL").ran("1=PASS 2=FAIL");

@@ -18,6 +18,8 @@ const REGEXES: &str = r#"[
     (r'(?i)ab(?s:.)', 'T', 'ABc aB'),
     (r'(?x) q \  r  # comment', 'T', 'q r qr'),
     (r'(?P<n>k+)(j)?=(?P=n)', r'\g<n>[\2]\g<0>\\\t$1', 'kk=kk kj=k k=j'),
+    (r'\bm-1\b|\bm_2\b', 'T', 'm-1 m_2 m-2'),
+    (r'w[\bc-e\b]', 'T', 'wd w-'),
     (r'^ ?echo|z$', 'T', 'z z'),
 ]"#;
 
@@ -190,6 +192,22 @@ fn a_test_loses_its_old_temporary_files_and_no_other_tests() {
     litrun(&suite, &["a.t"]).exits(0);
     for name in ["a.t.tmp.o", "a.t.tmp.t.tmp", "by-name"] {
         assert!(suite.root.join("Output").join(name).exists(), "{name}");
+    }
+}
+
+#[test]
+fn the_output_directory_is_shared_and_lies_in_the_working_directory() {
+    let suite = python_suite(Lit::V23, "");
+    suite
+        .script("tool", "touch Output/implied")
+        .file("a.t", "RUN: ./tool")
+        .file("b.t", "RUN: echo x > %t\nRUN: grep x */b.t.tmp");
+    litrun(&suite, &["a.t"]).exits(0);
+    litrun(&suite, &["b.t:2"]).ran("1=PASS 2=PASS");
+    // What is there but is not the test's own is an input, which the cache must watch.
+    suite.file("c.t", "RUN: grep good %T/foreign");
+    for (text, code) in [("good", "c.t=PASS"), ("worse", "c.t=FAIL")] {
+        litrun(suite.file("Output/foreign", text), &["--cache", "c.t"]).gives(code);
     }
 }
 
