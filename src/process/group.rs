@@ -72,11 +72,15 @@ pub(crate) fn adopt_orphans() {
 /// Kills every child that is still running, and that no `Child` stands for, and returns how many
 /// there were. For the end of a run.
 pub(crate) fn end_orphans() -> usize {
+    end_children(|pid| live_groups().contains(pid))
+}
+
+fn end_children(is_spared: impl Fn(&Pid) -> bool) -> usize {
     let mut killed = HashSet::new();
     // Each death may hand litrun the next generation.
     wait_until(|| {
         let mut orphans = children();
-        orphans.retain(|pid| !INHERITED.contains(pid) && !live_groups().contains(pid));
+        orphans.retain(|pid| !INHERITED.contains(pid) && !is_spared(pid));
         for &pid in &orphans {
             if let Ok(None) = waitpid(Some(pid), WaitOptions::NOHANG) {
                 let _ = kill_process(pid, Signal::KILL);
@@ -95,7 +99,7 @@ pub(super) fn kill_all_and_exit(status: i32) -> ! {
     for &id in groups.iter() {
         let _ = kill_process_group(id, Signal::KILL);
     }
-    end_orphans();
+    end_children(|_| false);
     signal_hook::low_level::exit(status)
 }
 
