@@ -84,7 +84,7 @@ pub(super) fn examine(file: &Path, text: &[u8], readers: &[&Reading]) -> Examine
         }
     }
     // Without its RUN lines there is no telling which prefixes a test uses.
-    if own.is_none_or(|own| own.is_valid) {
+    if !strays.is_empty() && own.is_none_or(|own| own.is_valid) {
         let hints = Hints {
             readers,
             disabled: &disabled_words(text),

@@ -228,6 +228,10 @@ impl Miss<'_, '_> {
                 || is_diagnostic
                 || self.sheet.is_beside_directive(self.head);
         }
+        // A legend of the file's prefixes gives the flags that each stands for.
+        if matches!(pattern.trim_ascii(), [b'-', b'-' | b'a'..=b'z', ..]) {
+            return false;
+        }
         let is_word = |word: &[u8]| word.iter().all(u8::is_ascii_alphabetic);
         let is_heading = pattern.trim_ascii().split_str(" ").all(is_word)
             && self.prefix != "CHECK"
@@ -242,7 +246,9 @@ impl Miss<'_, '_> {
     fn is_pattern(&self, pattern: &[u8], least: Likeness) -> bool {
         self.sheet.likeness(self.head, pattern) >= least
             || (!pattern.trim_ascii().is_empty()
-                && (self.prefix == "CHECK" || self.sheet.follows_directive(self.head)))
+                && (self.prefix == "CHECK"
+                    || pattern.contains_str(": ")
+                    || self.sheet.follows_directive(self.head)))
     }
 
     fn proof(&self) -> Proof {

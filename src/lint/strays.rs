@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use bstr::ByteSlice;
+
 use super::comment::{Head, Setting, slips};
 use super::finding::{Note, Proof, quote};
 use super::near_miss;
@@ -18,7 +20,7 @@ const SWITCHES: &str = "FIXME TODO XXX DISABLE DISABLED BROKEN SKIP SKIPPED XFAI
 const REMARKS: &str = "NOTE NOTES NB PS N BUG HACK WARNING IMPORTANT INFO SEE EG IE TBD FYI URL \
     UTC_ARGS SPDX RUN REQUIRES UNSUPPORTED DEFINE REDEFINE ALLOW_RETRIES";
 /// Parts of real prefixes that are one slip from a suffix.
-const NOT_SUFFIXES: [&str; 8] = ["SAFE", "SDAG", "DAZ", "NOP", "NO", "GOT", "DOT", "EXT"];
+const NOT_SUFFIXES: [&str; 8] = ["SAFE", "SDAG", "DAZ", "NOP", "NAME", "GOT", "DOT", "EXT"];
 /// A prefix on more lines than this is a block left behind, not a slip of the hand.
 const MAX_SLIPS: usize = 3;
 
@@ -49,6 +51,10 @@ impl<'a> Strays<'a> {
             self.0.entry(prefix).or_default().push(head.clone());
         }
         true
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn judge(self, sheet: &Sheet, hints: &Hints) -> Vec<Note> {
@@ -141,6 +147,9 @@ impl<'a, 't> Group<'a, 't> {
             _ => false,
         };
         is_crossed_out
+            || (self.prefix.strip_suffix(['x', 'X'])).is_some_and(|stem| {
+                stem.starts_with("CHECK") && self.sheet.prefixes.contains(&stem)
+            })
             || self.prefix.split(['-', '_']).any(is_switch)
             || ["FIXME", "TODO"]
                 .iter()
@@ -157,7 +166,10 @@ impl<'a, 't> Group<'a, 't> {
                     .prefixes
                     .iter()
                     .any(|live| live.split('-').any(|part| part == last)));
-        let misses = self.heads.iter().filter(|_| !is_prefix);
+        let takes_suffixes = !is_suffix(last)
+            && last != "COUNT"
+            && self.heads.iter().any(|head| head.word != self.prefix);
+        let misses = self.heads.iter().filter(|_| !is_prefix && !takes_suffixes);
         misses
             .filter_map(|head| near_miss::recognise(self.sheet, head))
             .collect()
@@ -177,7 +189,7 @@ impl<'a, 't> Group<'a, 't> {
         let note = |head: &Head| {
             let span = head.start..head.start + self.prefix.len();
             let message = format!(
-                "no RUN line uses the prefix {}, so this checks nothing; write `{meant}`",
+                "no RUN line uses the prefix {}, so this checks nothing; did you mean `{meant}`?",
                 quote(self.prefix)
             );
             let note = Note::new(span, Rule::MisspelledPrefix, message);
@@ -241,6 +253,10 @@ impl<'a, 't> Group<'a, 't> {
         if pattern.trim_ascii().is_empty() || is_in(REMARKS, self.prefix) && self.near.is_empty() {
             return false;
         }
+        // A RUN line that is switched off, as with `RUNX:`.
+        if slips(self.prefix, "RUN", 1).is_some() || pattern.contains_str("| FileCheck") {
+            return false;
+        }
         let likeness = self.sheet.likeness(head, pattern);
         let first = self.prefix.split('-').next().unwrap_or_default();
         let is_kin = first.starts_with("CHECK")
@@ -255,7 +271,8 @@ impl<'a, 't> Group<'a, 't> {
             _ if is_near && capitals > 1 => {
                 likeness > Likeness::Prose || self.sheet.is_beside_directive(head)
             }
-            _ if is_near => likeness >= Likeness::Likely && !self.sheet.continues_sentence(head),
+            _ if is_near && likeness == Likeness::Certain => true,
+            _ if is_near => likeness == Likeness::Likely && !self.sheet.continues_sentence(head),
             Setting::Comment if self.is_capitals() => {
                 likeness == Likeness::Certain
                     || (likeness == Likeness::Likely && self.sheet.is_beside_directive(head))
@@ -274,7 +291,7 @@ impl<'a, 't> Group<'a, 't> {
 
     fn has_blocks(&self, head: &Head) -> bool {
         let pattern = pattern(head).unwrap_or_default();
-        !is_in(REMARKS, self.prefix) && memchr::memmem::find(pattern, b"{{").is_some()
+        !is_in(REMARKS, self.prefix) && pattern.contains_str("{{")
     }
 
     fn is_capitals(&self) -> bool {

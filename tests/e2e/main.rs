@@ -7,6 +7,7 @@ mod discovery;
 mod filecheck;
 mod fork_server;
 mod lit_flags;
+mod lint;
 mod processes;
 mod python;
 mod reports;
