@@ -124,7 +124,10 @@ pub(crate) struct Reminder(Vec<TestFile>);
 impl Reminder {
     /// Notes the tests that `plan` will run.
     pub fn of(plan: &Plan) -> Self {
-        let tests = plan.tests.iter().filter(|test| test.verdict.is_none());
+        let tests = plan
+            .tests
+            .iter()
+            .filter(|test| test.verdict.is_none() && test.file.delegated.is_none());
         Self(tests.map(|test| test.file.clone()).collect())
     }
 

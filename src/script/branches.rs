@@ -45,6 +45,7 @@ impl Script {
             });
             let variant = Self {
                 steps: steps.collect(),
+                recursion_limit: self.recursion_limit,
                 ..Self::default()
             };
             let expanded = variant.expand(context)?.into_iter();

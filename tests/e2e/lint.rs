@@ -509,3 +509,23 @@ fn a_run_counts_the_findings_in_the_tests_that_it_ran() {
     suite.run(["b.t"]).exits(0).never_says("Lint");
     suite.run(["-q"]).exits(0).never_says("Lint");
 }
+
+#[test]
+fn a_python_suite_is_read_with_its_substitutions_and_repaired() {
+    let suite = Suite::of(
+        "; RUN: echo one two | %if x %{ %outer %} %else %{ %outer %}\n; A: one\n; A-SAME two\n",
+    );
+    fs::remove_file(suite.root.join("lit.toml")).unwrap();
+    suite.file(
+        "lit.cfg.py",
+        "import lit.formats\nconfig.name = 's'\nconfig.suffixes = ['.t']\nconfig.test_format = lit.formats.ShTest()\n\
+         config.substitutions += [('%inner', 'FileCheck %s --check-prefix=A'), ('%outer', '%inner')]\n\
+         config.recursiveExpansionLimit = 5\n",
+    );
+    let lit = crate::support::python().with_file_name("lit");
+    let lit = ["--lit", lit.to_str().unwrap()];
+    assert_eq!(findings(&suite, &lit), "a.t:3:missing-colon");
+    lint(&suite, &[&lit[..], &["--fix"]].concat())
+        .exits(0)
+        .says("kept 1 repair");
+}
