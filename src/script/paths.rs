@@ -211,10 +211,12 @@ impl Quoting {
             command.extend_from_slice(value);
             return;
         }
-        command.extend(self.open);
-        command.push(b'\'');
-        command.extend(value.replace("'", r#"'"'"'"#));
-        command.push(b'\'');
-        command.extend(self.open);
+        let open = self.open.as_slice();
+        let mut quoted = [open, b"'", &value.replace("'", r#"'"'"'"#), b"'", open].concat();
+        // bash looks for the closing backtick before it looks at quotes.
+        for _ in self.outer.iter().filter(|(closer, _)| *closer == b'`') {
+            quoted = quoted.replace(r"\", r"\\").replace("`", r"\`");
+        }
+        command.extend(quoted);
     }
 }
