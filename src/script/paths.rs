@@ -58,7 +58,7 @@ impl Paths<'_> {
         }
         let (letter, form) = match name {
             Name::Fixed(text) => return text.as_bytes().into(),
-            Name::FileName => return bytes(self.source.file_name()).into(),
+            Name::Base => return bytes(self.source.file_name()).into(),
             Name::Stem => return bytes(self.source.file_stem()).into(),
             Name::Path(letter, form) => (letter, form),
         };
@@ -115,7 +115,7 @@ pub(super) fn names_scratch(line: &str) -> bool {
 #[derive(Clone, Copy)]
 enum Name {
     Fixed(&'static str),
-    FileName,
+    Base,
     Stem,
     Path(u8, Form),
 }
@@ -136,9 +136,9 @@ impl Name {
             ("{fs-src-root}", Name::Fixed("/")),
             ("{fs-tmp-root}", Name::Fixed("/")),
             ("{fs-sep}", Name::Fixed("/")),
-            ("basename_t", Name::FileName),
-            ("{s:basename}", Name::FileName),
-            ("{t:stem}", Name::FileName),
+            ("basename_t", Name::Base),
+            ("{s:basename}", Name::Base),
+            ("{t:stem}", Name::Base),
             ("{s:stem}", Name::Stem),
             ("/et", Name::Path(b't', Form::Plain)),
         ];
