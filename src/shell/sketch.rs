@@ -1,5 +1,7 @@
 //! Picks the simple commands out of a line for bash, so that its targets and prefixes are known.
 
+use bstr::ByteSlice;
+
 use super::syntax::{self, CommandLine, Word};
 
 /// Words that may stand before a command without being one.
@@ -11,7 +13,9 @@ const KEYWORDS: [&str; 11] = [
 pub(crate) fn sketch(line: &[u8]) -> CommandLine {
     let mut sketch = CommandLine::default();
     for part in parts(line) {
-        let pipelines = syntax::parse(part).unwrap_or_default().pipelines;
+        // The internal shell takes a backslash for an escape only inside a word.
+        let part = part.replace(r" \", r" ''\");
+        let pipelines = syntax::parse(&part).unwrap_or_default().pipelines;
         for mut pipeline in pipelines {
             pipeline.commands.retain_mut(|command| {
                 let preamble = command.words.iter().take_while(|word| is_preamble(word));
