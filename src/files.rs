@@ -1,8 +1,9 @@
-//! File operations with a guarantee: bounded reads, atomic writes and thorough removal.
+//! File operations with a guarantee: bounded reads, atomic writes, thorough removal, version stamps.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::time::{Duration, SystemTime};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
@@ -62,4 +63,29 @@ pub(crate) fn remove_tree(root: &Path) -> io::Result<()> {
         fs::remove_dir_all(root)?;
     }
     Ok(())
+}
+
+/// One version of one file, as far as the file system tells without its being read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Stamp {
+    device: u64,
+    inode: u64,
+    pub size: u64,
+    /// When the file or its attributes last changed. Unlike the modification time, no program can
+    /// set it back.
+    pub changed: SystemTime,
+}
+
+impl Stamp {
+    /// Follows links. `None` when there is no regular file.
+    pub fn of(path: &Path) -> Option<Self> {
+        path.metadata().ok().filter(Metadata::is_file).as_ref().map(Self::from)
+    }
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(file: &Metadata) -> Self {
+        let since_epoch = Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
+        Self { device: file.dev(), inode: file.ino(), size: file.len(), changed: SystemTime::UNIX_EPOCH + since_epoch }
+    }
 }

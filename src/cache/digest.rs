@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use blake3::Hash;
 
+use crate::files::Stamp;
 use crate::plan::includes_files;
 use crate::process::{self, Environment};
 
@@ -33,7 +33,7 @@ pub(super) enum Content {
 impl Digests {
     pub fn program(&self, path: &Path) -> Option<Hash> {
         self.programs
-            .get(Stamp::of(&path.metadata().ok()?), || of_file(path).ok())
+            .get(Stamp::of(path)?, || of_file(path).ok())
     }
 
     pub fn input(&self, path: &Path) -> Content {
@@ -46,7 +46,7 @@ impl Digests {
         match path.metadata() {
             Ok(metadata) if metadata.is_file() => self
                 .inputs
-                .get(Stamp::of(&metadata), hash)
+                .get(Stamp::from(&metadata), hash)
                 .map_or(Content::Unknown, Content::Known),
             Err(error)
                 if matches!(
@@ -67,7 +67,7 @@ impl Digests {
             .filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LD_"));
         let loading = Loading {
             program: program.into(),
-            stamp: Stamp::of(&program.metadata().ok()?),
+            stamp: Stamp::of(program)?,
             variables: variables
                 .flat_map(|(name, value)| [name.clone(), value.clone()])
                 .collect(),
@@ -82,26 +82,6 @@ pub(super) fn of_file(path: &Path) -> io::Result<Hash> {
     Ok(blake3::Hasher::new()
         .update_reader(File::open(path)?)?
         .finalize())
-}
-
-/// One state of one file. Any write moves the change time, which no program can set back.
-#[derive(PartialEq, Eq, Hash)]
-struct Stamp {
-    device: u64,
-    inode: u64,
-    size: u64,
-    changed: [i64; 2],
-}
-
-impl Stamp {
-    fn of(file: &Metadata) -> Self {
-        Self {
-            device: file.dev(),
-            inode: file.ino(),
-            size: file.size(),
-            changed: [file.ctime(), file.ctime_nsec()],
-        }
-    }
 }
 
 /// What decides which libraries the loader picks.

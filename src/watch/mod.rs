@@ -5,7 +5,6 @@
 
 mod outputs;
 mod saves;
-mod stamp;
 mod status;
 mod tools;
 mod tree;

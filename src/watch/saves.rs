@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::outputs::Outputs;
-use super::stamp::Stamp;
+use crate::files::Stamp;
 use crate::discovery::TestFile;
 use crate::files;
 use crate::update::Rewritten;

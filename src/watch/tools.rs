@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use rustix::fs::{Access, access};
 
 use super::outputs::Outputs;
-use super::stamp::Stamp;
+use crate::files::Stamp;
 use crate::plan::{Plan, Test};
 use crate::process::{self, Environment};
 use crate::shell::{self, FileCheckMode, Invocation, find_program, syntax};

@@ -1,15 +1,16 @@
 //! Decides whether copies of a tool would behave as the tool does when it is spawned.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use rustix::process::Pid;
 
 use super::{Refusal, wire};
+use crate::files::Stamp;
 use crate::process::Environment;
 use crate::process::loader::{self, Linkage};
 
@@ -198,7 +199,7 @@ impl Files {
         let stamped =
             paths
                 .into_iter()
-                .map(|path| match path.metadata().map(|file| Stamp::of(&file)) {
+                .map(|path| match path.metadata().map(|file| Stamp::from(&file)) {
                     // A time in the future comes from a file server's clock, and tells nothing.
                     Ok(stamp) if !(began..SystemTime::now()).contains(&stamp.changed) => {
                         Ok((path, stamp))
@@ -210,31 +211,10 @@ impl Files {
 
     pub fn check_unchanged(&self) -> Result<(), Refusal> {
         for (path, stamp) in &self.0 {
-            if !path.metadata().is_ok_and(|file| Stamp::of(&file) == *stamp) {
+            if !path.metadata().is_ok_and(|file| Stamp::from(&file) == *stamp) {
                 return Err(Refusal::Changed(path.clone()));
             }
         }
         Ok(())
-    }
-}
-
-#[derive(PartialEq)]
-struct Stamp {
-    device: u64,
-    inode: u64,
-    size: u64,
-    /// The inode's change time, which, unlike the modification time, no program can set back.
-    changed: SystemTime,
-}
-
-impl Stamp {
-    fn of(file: &Metadata) -> Self {
-        let since_epoch = Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
-        Self {
-            device: file.dev(),
-            inode: file.ino(),
-            size: file.len(),
-            changed: SystemTime::UNIX_EPOCH + since_epoch,
-        }
     }
 }
