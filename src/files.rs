@@ -3,8 +3,8 @@
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::time::{Duration, SystemTime};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use tempfile::NamedTempFile;
 
@@ -79,13 +79,22 @@ pub(crate) struct Stamp {
 impl Stamp {
     /// Follows links. `None` when there is no regular file.
     pub fn of(path: &Path) -> Option<Self> {
-        path.metadata().ok().filter(Metadata::is_file).as_ref().map(Self::from)
+        path.metadata()
+            .ok()
+            .filter(Metadata::is_file)
+            .as_ref()
+            .map(Self::from)
     }
 }
 
 impl From<&Metadata> for Stamp {
     fn from(file: &Metadata) -> Self {
         let since_epoch = Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
-        Self { device: file.dev(), inode: file.ino(), size: file.len(), changed: SystemTime::UNIX_EPOCH + since_epoch }
+        Self {
+            device: file.dev(),
+            inode: file.ino(),
+            size: file.len(),
+            changed: SystemTime::UNIX_EPOCH + since_epoch,
+        }
     }
 }

@@ -32,8 +32,7 @@ pub(super) enum Content {
 
 impl Digests {
     pub fn program(&self, path: &Path) -> Option<Hash> {
-        self.programs
-            .get(Stamp::of(path)?, || of_file(path).ok())
+        self.programs.get(Stamp::of(path)?, || of_file(path).ok())
     }
 
     pub fn input(&self, path: &Path) -> Content {
@@ -41,7 +40,11 @@ impl Digests {
             let bytes = crate::files::read_at_most(path, MAX_INPUT).ok()?;
             // Programs are named too, and their tables of strings include nothing.
             let is_executable = bytes.starts_with(b"\x7fELF");
-            (is_executable || !includes_files(&bytes)).then(|| blake3::hash(&bytes))
+            // A thin archive's members are other files, and bitcode hides any `.include` from view.
+            let is_opaque = [&b"!<thin>\n"[..], b"BC\xc0\xde", b"\xde\xc0\x17\x0b"]
+                .iter()
+                .any(|magic| bytes.starts_with(magic));
+            (is_executable || !(is_opaque || includes_files(&bytes))).then(|| blake3::hash(&bytes))
         };
         match path.metadata() {
             Ok(metadata) if metadata.is_file() => self

@@ -8,8 +8,13 @@ use blake3::{Hash, Hasher};
 use super::Cache;
 use super::digest::Content;
 use super::portable::Places;
+use crate::config::TEMP_VARIABLES;
 use crate::plan::{Footprint, Line, Test};
 use crate::shell::{self, FileCheckMode, ShellMode};
+
+/// These differ from one login or CI job to the next, and mean nothing to the tools that litrun
+/// knows. The programs that PATH leads to are in the key by their content.
+const INCIDENTAL_VARIABLES: [&str; 3] = ["PATH", "SSH_AUTH_SOCK", "TERM"];
 
 /// `None` if some tool or file cannot be summed up by its content.
 pub(super) fn compute(
@@ -33,18 +38,9 @@ pub(super) fn compute(
             line.place.first, line.role, line.template
         ));
     }
-    for (name, value) in &settings.env {
-        if cache.temp.is_none()
-            || !crate::config::TEMP_VARIABLES
-                .iter()
-                .any(|temp| name == temp)
-        {
-            key.text(name);
-            key.text(value);
-        }
-    }
 
     let search_path = settings.env.get(OsStr::new("PATH"))?;
+    let mut reads_any_variable = footprint.commands.contains(OsStr::new("env"));
     for command in &footprint.commands {
         let is_built_in = match command.to_str() {
             Some("FileCheck") => settings.shell.filecheck == FileCheckMode::BuiltIn,
@@ -61,12 +57,22 @@ pub(super) fn compute(
                 .iter()
                 .any(|tool| program.ends_with(tool));
             let files = cache.digests.loaded_files(&program, &settings.env);
+            reads_any_variable |= is_vouched;
             for file in files
                 .or_else(|| is_vouched.then(|| [program].into()))?
                 .iter()
             {
                 key.hash(&cache.digests.program(file)?);
             }
+        }
+    }
+    for (name, value) in &settings.env {
+        let is_replaced = cache.temp.is_some() && TEMP_VARIABLES.iter().any(|temp| name == temp);
+        let is_incidental =
+            !reads_any_variable && INCIDENTAL_VARIABLES.iter().any(|known| name == known);
+        if !is_replaced && !is_incidental {
+            key.text(name);
+            key.text(value);
         }
     }
     // Sorted by what they are called in every checkout, not in this one.

@@ -115,7 +115,7 @@ impl Ticket<'_> {
                 Some(_) => false,
             };
         let is_sound = self.is_whole(entries)
-            && entries.iter().all(is_repeatable)
+            && entries.iter().all(|entry| is_repeatable(entry) && !entry.account.had_accident)
             && !self.footprint.temporary.iter().any(|path| path.is_dir())
             // A file that changed meanwhile may have been read in either state.
             && key::compute(self.cache, self.test, &self.lines, &self.footprint) == Some(self.key);

@@ -37,7 +37,8 @@ impl Store {
     }
 
     pub fn get(&self, key: &Hash) -> Option<Vec<u8>> {
-        let file = File::open(self.path(key)).ok()?;
+        // Opening a named pipe would wait for ever.
+        let file = File::open(Some(self.path(key)).filter(|path| path.is_file())?).ok()?;
         let mut bytes = Vec::new();
         (&file).take(MAX_ENTRY).read_to_end(&mut bytes).ok()?;
         let (sum, payload) = bytes.split_at_checked(blake3::OUT_LEN)?;
@@ -50,6 +51,9 @@ impl Store {
     }
 
     pub fn put(&self, key: &Hash, payload: &[u8]) {
+        if (payload.len() + blake3::OUT_LEN) as u64 > MAX_ENTRY {
+            return;
+        }
         self.has_grown.store(true, Ordering::Relaxed);
         let path = self.path(key);
         let written = fs::create_dir_all(path.parent().unwrap_or(&self.directory)).and_then(|()| {

@@ -23,6 +23,7 @@ pub(crate) use reproduce::Reproducer;
 
 use crate::outcome::{Code, Diagnosis, FailureKind, QUOTE, Reason};
 use crate::plan::{Line, Test};
+use crate::process::Status;
 use crate::shell::{Executed, Fault, Outcome};
 use crate::text::{self, Excerpt};
 use trouble::Trouble;
@@ -38,6 +39,8 @@ pub(crate) struct Account {
     pub output: String,
     /// What is amiss even if the line passed.
     pub warnings: Vec<String>,
+    /// Whether a command died in a way that the line did not ask for, even if the line passed.
+    pub had_accident: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -91,6 +94,7 @@ pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
     }
     Account {
         output: text::clip_marked(&output, MAX_OUTPUT, QUOTE),
+        had_accident: commands.clone().any(is_accident),
         warnings: commands.filter_map(trouble::unknown_processor).collect(),
         failure,
     }
@@ -112,6 +116,16 @@ impl Failure {
             code: Code::Unresolved,
             ..Self::of(Trouble::cannot_run(message), test, line)
         }
+    }
+}
+
+/// `not --crash` also accepts a kill from outside, such as the one for want of memory.
+fn is_accident(command: &Executed) -> bool {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+    match command.status {
+        Some(Status::Signalled(SIGHUP | SIGINT | SIGKILL | SIGTERM)) => true,
+        Some(Status::Signalled(_)) => command.failed,
+        _ => false,
     }
 }
 

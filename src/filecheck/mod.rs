@@ -16,7 +16,7 @@ mod report;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use args::{Args, Dump, Query};
 use files::{Files, Stdin, describe};
@@ -45,14 +45,6 @@ pub(crate) struct Call<'a> {
     pub size_limit: u64,
     /// Polled now and then. Once it is true the call gives up and fails.
     pub cancelled: &'a dyn Fn() -> bool,
-}
-
-/// What a FileCheck command line names.
-pub(crate) struct Summary {
-    pub prefixes: Vec<String>,
-    pub check_file: Option<PathBuf>,
-    /// `None` for stdin.
-    pub input_file: Option<PathBuf>,
 }
 
 /// The standalone command. `args` excludes the program's name.
@@ -94,20 +86,20 @@ pub(crate) fn run(call: Call) -> Finished {
     execute(call.args, call.env_options, files, call.cancelled)
 }
 
-/// Reads a command line without any I/O, passing over what it does not understand.
-pub(crate) fn summarize(args: &[OsString]) -> Summary {
-    let args = Args::parse(args);
-    let prefixes = args
-        .options
+/// The check prefixes of a command line. What it does not understand, or cannot read, is passed over.
+pub(crate) fn prefixes(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) -> Vec<String> {
+    let mut files = Files {
+        cwd,
+        stdin: Stdin::Given(Vec::new()),
+        size_limit: 1 << 20,
+    };
+    let expanded = files.command_line(env_options, args);
+    let args = Args::parse(expanded.as_deref().unwrap_or(args));
+    args.options
         .check_prefixes()
         .into_iter()
         .map(str::to_owned)
-        .collect();
-    Summary {
-        prefixes,
-        check_file: args.check_file,
-        input_file: args.input_file,
-    }
+        .collect()
 }
 
 fn execute(
@@ -122,7 +114,7 @@ fn execute(
             let (Ok(ending) | Err(ending)) = check(&args, words, &mut files, cancelled);
             (args, ending)
         }
-        Err(message) => (Args::default(), refusal(FAILED, [message])),
+        Err(message) => (Args::default(), refusal(UNUSABLE, [message])),
     };
     Finished {
         check_path: files

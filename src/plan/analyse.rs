@@ -1,13 +1,13 @@
 //! Reads one test file and works out its conditions and RUN lines.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use super::effects::Effects;
 use super::independence::{self, RunLines};
 use super::{Line, Test, Verdict, dialect, flags, marks, targeting};
+use crate::config::Settings;
 use crate::discovery::TestFile;
 use crate::outcome::{Code, Reason};
 use crate::script::{self, Condition, Features, Paths, RunLine, Script};
@@ -185,7 +185,7 @@ fn fill_in(
     for (((line, command), role), target) in
         lines.into_iter().zip(&commands).zip(roles).zip(targets)
     {
-        let prefixes = prefixes(command, &settings.shell.filecheck_args);
+        let prefixes = prefixes(command, settings, &cwd);
         let RunLine {
             place,
             command,
@@ -240,17 +240,23 @@ fn verdict<'a>(what: &str, conditions: impl Iterator<Item = &'a Condition>) -> O
 }
 
 /// The prefixes of every FileCheck in a line, each once.
-fn prefixes(line: &CommandLine, configured: &[OsString]) -> Vec<String> {
+fn prefixes(line: &CommandLine, settings: &Settings, cwd: &Path) -> Vec<String> {
+    const OPTIONS: &str = "FILECHECK_OPTS";
     let is_filecheck = |invocation: &Invocation<_>| flags::tool_name(invocation) == "FileCheck";
     let mut prefixes = Vec::new();
     for invocation in flags::invocations(line).filter(is_filecheck) {
         let own = invocation.argv[1..]
             .iter()
             .map(|word| word.as_ref().to_owned());
-        prefixes.extend(
-            filecheck::summarize(&configured.iter().cloned().chain(own).collect::<Vec<_>>())
-                .prefixes,
-        );
+        let args: Vec<_> = settings
+            .shell
+            .filecheck_args
+            .iter()
+            .cloned()
+            .chain(own)
+            .collect();
+        let options = invocation.variable(OPTIONS, &settings.env);
+        prefixes.extend(filecheck::prefixes(&args, options.as_deref(), cwd));
     }
     let mut seen = BTreeSet::new();
     prefixes.retain(|prefix| seen.insert(prefix.clone()));

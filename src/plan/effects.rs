@@ -9,11 +9,12 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::flags::{self, Argument};
+use super::sed;
 use crate::shell::syntax::{CommandLine, Redirect, Word};
 use crate::shell::{Invocation, READ_FILE};
 
 /// These write only to their standard streams.
-const READERS: &str = ": echo cat count diff env FileCheck grep llvm-readobj llvm-readelf llvm-objdump \
+const READERS: &str = ": echo cat count diff FileCheck grep llvm-readobj llvm-readelf llvm-objdump \
     llvm-nm llvm-size llvm-strings llvm-bcanalyzer";
 
 /// These also write where `-o` and similar flags say.
@@ -72,7 +73,11 @@ impl Reader<'_> {
         {
             self.compiler(tool, invocation);
         } else if tool == "sed" {
-            self.effects.opaque |= words.iter().any(|word| may_make_sed_use_files(&word.text));
+            self.effects.opaque |=
+                !sed::is_plain_filter(words.iter().map(|word| word.text.as_slice()));
+        } else if tool == "env" {
+            // Only the `env` program has arguments here, and it may start anything.
+            self.effects.opaque |= !words.is_empty();
         } else if tool == "rm" || tool == "mkdir" {
             for word in words.iter().filter(|word| !word.text.starts_with(b"-")) {
                 self.effects.opaque |= word.glob.is_some();
@@ -155,16 +160,4 @@ impl Reader<'_> {
     fn resolve(&self, name: &[u8]) -> PathBuf {
         self.cwd.join(OsStr::from_bytes(name))
     }
-}
-
-/// Whether an argument of sed may be `-i`, `-f`, or a script with a command that reads, writes or
-/// executes. It errs towards yes.
-fn may_make_sed_use_files(argument: &[u8]) -> bool {
-    static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)^-[a-zA-Z]*[if]|^--(in|fi)|(^|^-[a-zA-Z]*e|[^A-Za-z_.-]|[^A-Za-z_.-][gpiImM0-9]+)[wWrRe]([ \t;}]|$)|(^|[;{$0-9])[wWrR]")
-            .expect("the pattern is valid")
-    });
-    argument != b"-e"
-        && !Path::new(OsStr::from_bytes(argument)).is_file()
-        && SUSPECT.is_match(argument)
 }

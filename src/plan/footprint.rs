@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 
 use super::effects::Effects;
 use super::{Line, Test, flags};
-use crate::shell::{ShellMode, syntax};
+use crate::shell::{Invocation, ShellMode, syntax};
 
 #[derive(Default)]
 pub(crate) struct Footprint {
@@ -37,40 +37,49 @@ impl Footprint {
         let mut footprint = Self::default();
         let mut paths = vec![test.file.source()];
         let mut add_word = |word: &[u8]| {
-            paths.extend(readings(word).map(|name| cwd.join(OsStr::from_bytes(name))));
-            !is_unforeseeable(word)
+            paths.extend(readings(word).map(|name| cwd.join(OsStr::from_bytes(name))))
         };
-        let options = settings
-            .env
-            .get(OsStr::new("FILECHECK_OPTS"))
-            .map_or(&[][..], |options| options.as_bytes());
+        let options = settings.env.get(OsStr::new("FILECHECK_OPTS"));
+        let options = options
+            .iter()
+            .flat_map(|options| options.as_bytes().fields());
         let configured = settings
             .shell
             .filecheck_args
             .iter()
             .map(|arg| arg.as_bytes());
-        if !configured
-            .chain(options.fields())
-            .all(|word| !word.starts_with(b"@") && add_word(word))
-        {
-            return None;
+        for word in configured.chain(options) {
+            if word.contains(&b'@') && !word.starts_with(b"-") {
+                return None;
+            }
+            add_word(word);
         }
         let mut named = Vec::new();
         for line in lines {
-            let command = syntax::parse(&line.command).ok()?;
-            let effects = Effects::of(&command, &cwd, &settings.known_tools);
-            let mut words = command.commands().flat_map(|command| &command.words);
-            if effects.opaque
-                || effects.open_ended
-                || !effects.writes.iter().all(is_temporary)
-                || !words.all(|word| add_word(&word.text))
-            {
+            let parsed = syntax::parse(&line.command).ok()?;
+            let effects = Effects::of(&parsed, &cwd, &settings.known_tools);
+            if effects.opaque || effects.open_ended || !effects.writes.iter().all(is_temporary) {
                 return None;
             }
             named.extend(effects.names);
-            footprint
-                .commands
-                .extend(flags::invocations(&command).map(|invocation| invocation.program().into()));
+            for command in parsed.commands() {
+                let invocation = Invocation::unwrap(&command.words).ok()?;
+                let (wrappers, argv) = command
+                    .words
+                    .split_at(command.words.len() - invocation.argv.len());
+                let tool = flags::tool_name(&invocation);
+                if wrappers.iter().any(|word| changes_what_runs(&word.text))
+                    || argv.iter().any(|word| reads_unnamed(tool, &word.text))
+                {
+                    return None;
+                }
+                // The scripts of these are no lists of paths, and `effects.names` has their operands.
+                let has_script = matches!(tool, "sed" | "grep" | "echo");
+                (if has_script { wrappers } else { &command.words })
+                    .iter()
+                    .for_each(|word| add_word(&word.text));
+                footprint.commands.insert(invocation.program().into());
+            }
         }
         (footprint.temporary, footprint.paths) =
             paths.into_iter().chain(named).partition(is_temporary);
@@ -93,13 +102,31 @@ fn readings(word: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|piece| !piece.is_empty() && !piece.starts_with(b"-"))
 }
 
-/// Words with which a known tool depends on more than its files: another choice of program or
-/// libraries, the host's processor, source files named in debug information, a whole tree.
-fn is_unforeseeable(word: &[u8]) -> bool {
-    [&b"PATH="[..], b"LD_", b"DYLD_", b"FILECHECK_OPTS=@"]
-        .iter()
-        .any(|start| word.starts_with(start))
-        || word == b"native"
-        || word.ends_with(b"=native")
-        || [&b"-i"[..], b"--source", b"-r", b"-R", b"--recursive"].contains(&word)
+/// Whether a word of `env` picks other programs, libraries or flags than the key is told of.
+fn changes_what_runs(word: &[u8]) -> bool {
+    word == b"-i"
+        || [&b"PATH"[..], b"LD_", b"DYLD_"]
+            .iter()
+            .any(|start| word.starts_with(start))
+        || (word.starts_with(b"FILECHECK_OPTS=") && word.contains(&b'@'))
+}
+
+/// Whether a flag makes a tool depend on something that no word names: a whole tree, the source
+/// files in debug information, the host's processor.
+fn reads_unnamed(tool: &str, word: &[u8]) -> bool {
+    let has_letter = |letters: &[u8]| match word {
+        [b'-', b'-', ..] => false,
+        [b'-', cluster @ ..] => cluster.iter().any(|letter| letters.contains(letter)),
+        _ => false,
+    };
+    match tool {
+        "grep" => {
+            (has_letter(b"rRdf") && word != b"-f")
+                || [&b"--rec"[..], b"--der", b"--dir"]
+                    .iter()
+                    .any(|flag| word.starts_with(flag))
+        }
+        "llvm-objdump" => has_letter(b"S") || word.ends_with(b"-source"),
+        _ => word == b"native" || word.ends_with(b"=native"),
+    }
 }

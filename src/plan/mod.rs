@@ -10,6 +10,7 @@ mod footprint;
 mod independence;
 mod marks;
 mod order;
+mod sed;
 mod select;
 mod shard;
 mod survey;

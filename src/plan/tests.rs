@@ -91,6 +91,7 @@ fn lines_that_write_nothing_are_independent() {
         "opt -disable-output -passes=verify %s",
         "sed -e 's/CODE_OBJECT_VERSION/400/g' -e s/word/other/ %s | llc -filetype=obj | llvm-readobj - | grep @x | count 1",
         "mine %s",
+        "sed -nE '/a[bc]/,$!{s,x\\,,/w,gp;y/ab/cd/}' %s",
     ] {
         check_roles(&[line, PLAIN, "%if no %{ x %}"], "II-");
     }
@@ -144,6 +145,13 @@ fn one_unprovable_command_makes_the_whole_test_serial() {
         "sed 's/a/b/w f'",
         "sed s/a/b/gw\\ f",
         "sed -n 1wf",
+        "sed -n /a/wout",
+        "sed -e /a/rin",
+        "sed s/a/b/e",
+        "sed -f script",
+        "sed 's/[/]/;s/w f/g/'",
+        "/usr/bin/env tool",
+        "/bin/not env A=1 tool",
         "opt -passes=dot-cfg < %s",
         "llc -time-trace < %s",
         "llc @flags",

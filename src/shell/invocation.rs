@@ -91,6 +91,18 @@ impl<'a, W: AsRef<OsStr>> Invocation<'a, W> {
         self.argv[0].as_ref()
     }
 
+    /// The value that a variable has for the command, if the shell's environment is `env`.
+    pub fn variable(&self, name: &str, env: &Environment) -> Option<OsString> {
+        let name = OsStr::new(name);
+        let mut env = env
+            .get(name)
+            .map(|value| (name.into(), value.clone()))
+            .into_iter()
+            .collect();
+        self.edits.iter().for_each(|edit| edit.apply(&mut env));
+        env.remove(name)
+    }
+
     /// Whether the command is meant to fail.
     pub fn is_negated(&self) -> bool {
         !self.negations.0.is_empty()

@@ -8,9 +8,9 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::outputs::Outputs;
-use crate::files::Stamp;
 use crate::discovery::TestFile;
 use crate::files;
+use crate::files::Stamp;
 use crate::update::Rewritten;
 
 const MAX_BYTES: u64 = 1 << 30;

@@ -71,7 +71,7 @@ fn every_way_of_naming_a_file_is_in_the_key() {
         "cat data",
         "cat < %S/data",
         "FileCheck %s --input-file=data",
-        "grep -fdata %s",
+        "grep -i -f data %s",
         "env A=x:data count 0",
     ] {
         let suite = Suite::of(format!("RUN: {line}\nCHECK: one"));
@@ -162,6 +162,15 @@ fn what_cannot_be_proved_is_never_replayed() {
         "RUN: cat d/asm.s",
         "RUN: opt",
         "RUN: crash",
+        "RUN: crash; echo",
+        "RUN: not --crash crash KILL",
+        "RUN: /usr/bin/env cat %s",
+        "RUN: echo | sed /a/rd/asm.s",
+        "RUN: grep -qr RUN",
+        "RUN: grep -qfa.t %s",
+        "RUN: llvm-objdump -dS a.o",
+        "RUN: env FILECHECK_OPTS='-v @f' FileCheck %s",
+        "RUN: cat d/thin.a",
         "RUN: cat < missing",
     ] {
         let suite = Suite::of(test);
@@ -170,7 +179,8 @@ fn what_cannot_be_proved_is_never_replayed() {
             .config("path = [\"bin\"]\nknown_tools = [\"crash\"]")
             .file("d/asm.s", ".INCBIN \"blob\"")
             .script("bin/opt", &format!("exec {} --version", llvm_mc.display()))
-            .script("bin/crash", "kill -SEGV $$");
+            .script("bin/crash", "kill -${1:-SEGV} $$")
+            .file("d/thin.a", "!<thin>\n");
         check(&suite, &[], "uncacheable");
         check(&suite, &[], "uncacheable").says("1 uncacheable");
     }
@@ -196,8 +206,11 @@ fn the_store_moves_to_another_checkout_and_its_paths_follow() {
     for suite in [&here, &there] {
         suite.file(
             "a.t",
-            "RUN: cat %s > %t\nRUN: FileCheck %s < %t\nCHECK: {{^}}absent",
+            "RUN: llc --version > %t\nRUN: FileCheck %s < %t\nCHECK: {{^}}absent",
         );
+        fs::create_dir(suite.root.join("../bin")).unwrap();
+        std::os::unix::fs::symlink(llvm_bin().join("llc"), suite.root.join("../bin/llc")).unwrap();
+        suite.config("path = [\"../bin\"]");
     }
     check(&here, &["--cache-dir", "../store"], "miss miss");
     fs::rename(here.root.join("../store"), there.root.join("../moved")).unwrap();

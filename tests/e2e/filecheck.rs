@@ -184,7 +184,7 @@ fn the_command_line_overrides_the_environment_and_reads_response_files() {
     with_options(&["@outer", "-ignore-case=0"]).exits(1);
     suite.file("inner", "@outer");
     with_options(&["@outer"])
-        .exits(1)
+        .exits(2)
         .says("recursive expansion");
 }
 

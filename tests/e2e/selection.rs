@@ -70,6 +70,17 @@ fn repeats_are_alternatives_and_different_flags_must_all_hold() {
 }
 
 #[test]
+fn prefixes_are_found_in_response_files_and_the_environment() {
+    let suite = Suite::of(
+        "RUN: echo b | FileCheck @flags %s\nRUN: echo b | env FILECHECK_OPTS=--check-prefix=B FileCheck %s\nB: b",
+    );
+    suite
+        .file("flags", "--check-prefix=B")
+        .run(["--prefix", "B"])
+        .ran("1=PASS 2=PASS");
+}
+
+#[test]
 fn a_line_number_may_be_any_line_of_a_continued_run() {
     let suite = gpu_suite();
     suite.run(["a.ll:3", "a.ll:1"]).ran("1=PASS 2=PASS");

@@ -197,21 +197,24 @@ impl Files {
     /// Refuses a file that changed after `began`, for the server may hold either version.
     pub fn loaded_since(began: SystemTime, paths: Vec<PathBuf>) -> Result<Self, Refusal> {
         let stamped =
-            paths
-                .into_iter()
-                .map(|path| match path.metadata().map(|file| Stamp::from(&file)) {
+            paths.into_iter().map(
+                |path| match path.metadata().map(|file| Stamp::from(&file)) {
                     // A time in the future comes from a file server's clock, and tells nothing.
                     Ok(stamp) if !(began..SystemTime::now()).contains(&stamp.changed) => {
                         Ok((path, stamp))
                     }
                     _ => Err(Refusal::Changed(path)),
-                });
+                },
+            );
         stamped.collect::<Result<_, _>>().map(Self)
     }
 
     pub fn check_unchanged(&self) -> Result<(), Refusal> {
         for (path, stamp) in &self.0 {
-            if !path.metadata().is_ok_and(|file| Stamp::from(&file) == *stamp) {
+            if !path
+                .metadata()
+                .is_ok_and(|file| Stamp::from(&file) == *stamp)
+            {
                 return Err(Refusal::Changed(path.clone()));
             }
         }

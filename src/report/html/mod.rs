@@ -19,6 +19,8 @@ use matrix::Matrix;
 struct Page<'a> {
     results: &'a Results,
     suites: String,
+    /// The summary's line on the cache.
+    cache: String,
     counts: BTreeMap<Code, usize>,
     groups: &'a [Group<'a>],
     matrix: Matrix<'a>,
@@ -40,6 +42,7 @@ pub(super) fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let page = Page {
         results,
         suites: suites.join(", "),
+        cache: super::cache::summary(results),
         counts,
         groups: &groups,
         matrix: Matrix::of(&results.tests),
