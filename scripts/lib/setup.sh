@@ -95,6 +95,27 @@ need_older_lits() {
   done
 }
 
+# Sets chromium to a browser that can run headless.
+need_chromium() {
+  find_chromium && return
+  if have apt-get; then
+    say "Installing Chromium with apt"
+    apt_install chromium || true
+  elif have brew; then
+    say "Installing Chrome with Homebrew"
+    brew install --cask google-chrome || true
+  fi
+  find_chromium || die "found no Chromium. Install it or Chrome, and name it in LITRUN_TEST_CHROMIUM."
+}
+
+find_chromium() {
+  for name in "${LITRUN_TEST_CHROMIUM:-}" google-chrome chromium chromium-browser \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    chromium=$(command -v "$name") && return
+  done
+  return 1
+}
+
 have() { command -v "$1" >/dev/null 2>&1; }
 
 llvm_major() { "$1" --version 2>/dev/null </dev/null | sed -n 's/.*LLVM version \([0-9]*\).*/\1/p'; }

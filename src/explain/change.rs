@@ -6,7 +6,7 @@ use std::hash::Hash;
 use bstr::ByteSlice;
 
 use super::instruction::{opcode, outline, plain, without_registers};
-use crate::matcher::{AlignedBlock, CheckFile, Fit, Step};
+use crate::matcher::{AlignedBlock, CheckFile, Fit, Kind, Step};
 use crate::outcome::{Cause, CauseKind};
 use crate::text;
 
@@ -46,6 +46,12 @@ pub(super) fn cause(block: &AlignedBlock, subject: &Subject) -> Cause {
                 .map(|actual| plain(&subject.input[actual.line.clone()])),
         })
         .collect();
+    if changes.iter().any(|change| change.old == change.new) {
+        return CauseKind::Mismatch.into();
+    }
+    if let Some(cause) = changes.first().and_then(|first| of_loose(first, subject)) {
+        return cause;
+    }
     if let Some(cause) = of_opcodes(&changes).or_else(|| of_operands(&changes, subject)) {
         return cause;
     }
@@ -82,6 +88,42 @@ fn excluded(step: &Step, subject: &Subject) -> Cause {
     }
 }
 
+/// The line beside a directive that may match anywhere is a guess, and so is all that follows. Such
+/// a directive speaks for its block, unless only its registers differ.
+fn of_loose(change: &Change, subject: &Subject) -> Option<Cause> {
+    let kind = subject.file.directives[change.step.expected.as_ref()?.directive].kind;
+    let old = change
+        .old
+        .as_deref()
+        .filter(|_| !matches!(kind, Kind::Next | Kind::Empty))?;
+    match &change.new {
+        Some(_) if change.keeps_opcode() => {
+            Some(Cause::new(CauseKind::Operands, change.describe(subject)?))
+        }
+        Some(new) if kind != Kind::Label && is_replacement(old, new) => {
+            Some(replacement(&opcode(old), &opcode(new)))
+        }
+        _ if kind == Kind::Label => Some(Cause::new(CauseKind::NotFound, "a LABEL")),
+        _ => Some(Cause::new(
+            CauseKind::NotFound,
+            text::first_line(&outline(old), 80),
+        )),
+    }
+}
+
+fn replacement(old: &str, new: &str) -> Cause {
+    Cause::new(CauseKind::OpcodeReplaced, format!("{old} -> {new}"))
+}
+
+/// Whether one line stands for the other: its opcode is akin, or it has the same operands.
+fn is_replacement(old: &str, new: &str) -> bool {
+    fn operands(line: &str) -> Option<&str> {
+        Some(line.split_once(&opcode(line))?.1).filter(|rest| rest.contains(','))
+    }
+    strsim::normalized_levenshtein(&opcode(old), &opcode(new)) >= 0.6
+        || (operands(old).is_some() && operands(old) == operands(new))
+}
+
 /// `None` if the same opcodes are there, each as often as before.
 fn of_opcodes(changes: &[Change]) -> Option<Cause> {
     // A pattern may hold only a part of its line, so a first word that matched says nothing.
@@ -106,12 +148,16 @@ fn of_opcodes(changes: &[Change]) -> Option<Cause> {
     };
     let replaced = changes
         .iter()
+        .filter(|change| {
+            change
+                .old
+                .as_ref()
+                .zip(change.new.as_ref())
+                .is_some_and(|(old, new)| is_replacement(old, new))
+        })
         .filter_map(|change| Some((lost(change)?, gained(change)?)));
     if let Some((old, new)) = commonest(replaced) {
-        return Some(Cause::new(
-            CauseKind::OpcodeReplaced,
-            format!("{old} -> {new}"),
-        ));
+        return Some(replacement(&old, &new));
     }
     let removed = changes
         .iter()
@@ -151,7 +197,7 @@ impl Change<'_> {
                 .iter()
                 .any(|mark| expected.text[mark.clone()].contains_str(&name))
         });
-        name == opcode(new) || (!is_marked && new.contains(&name))
+        name == opcode(new) || (!is_marked && (new.contains(&name) || name.contains("{{")))
     }
 
     /// What became of the operands; `None` if the words that differ are only registers.
@@ -182,11 +228,14 @@ impl Change<'_> {
         });
         // Keywords and register classes change in many instructions at once; values do not.
         let keyword = |words: &[String]| {
-            words
-                .first()
-                .map(|word| text::first_line(&outline(word), 40))
+            words.first().map(|word| {
+                let stem = word.split('(').find(|part| !part.is_empty());
+                text::first_line(&outline(stem.unwrap_or(word)), 40)
+            })
         };
-        let is_keyword = |word: &String| word.chars().filter(char::is_ascii_alphabetic).count() > 2;
+        let is_keyword = |word: &String| {
+            word.chars().filter(char::is_ascii_alphabetic).count() > 2 || word.contains("#.")
+        };
         Some(match (keyword(&old), keyword(&new)) {
             (Some(old), Some(new)) if old != new && (is_keyword(&old) || is_keyword(&new)) => {
                 format!("{old} -> {new}")

@@ -88,10 +88,10 @@ pub(super) fn without_registers(line: &str) -> String {
     REGISTER.replace_all(line, name).into_owned()
 }
 
-/// The text with `#` for every number that is not part of a name.
+/// The text with `#` for every regex, and every number that is not part of a name.
 pub(super) fn outline(text: &str) -> String {
     static NUMBER: LazyLock<Regex> =
-        regex!(r"(?-u)-?\b(0x[0-9a-fA-F]+|\d+(\.\d+)?)\b|(BB|tmp|func_end)[\d_]+");
+        regex!(r"(?-u)\{\{[ -~]*?\}\}|-?\b(0x[0-9a-fA-F]+|\d+(\.\d+)?)\b|(BB|tmp|func_end)[\d_]+");
     NUMBER
         .replace_all(&without_registers(text), "${3}#")
         .into_owned()

@@ -47,13 +47,15 @@ fn rows(steps: &[Step], subject: &Subject, lines: &LineIndex) -> (Rows, usize) {
         let around = &steps[at.saturating_sub(CONTEXT)..steps.len().min(at + CONTEXT + 1)];
         steps[at].fit == Fit::Context || around.iter().any(|step| step.fit.is_mismatch())
     };
+    let is_between =
+        |at: usize| at > 0 && at + 1 < steps.len() && is_near(at - 1) && is_near(at + 1);
     let near = (0..steps.len()).filter(|&at| steps[at].fit != Fit::Context && is_near(at));
     let mut shown: HashSet<usize> = near.filter_map(|at| start_of(&steps[at])).collect();
     let (mut rows, mut more, mut is_gap) = (Rows::default(), 0, false);
     for (at, step) in steps.iter().enumerate() {
         if rows.size() > MAX_SIZE {
             more += usize::from(step.fit.is_mismatch());
-        } else if !is_near(at) {
+        } else if !is_near(at) && !is_between(at) {
             is_gap = rows.size() > 0;
         } else if step.fit != Fit::Context
             || start_of(step).is_some_and(|start| shown.insert(start))

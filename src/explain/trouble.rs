@@ -171,7 +171,7 @@ fn is_error(line: &str) -> bool {
 
 /// A message without what ties it to one test: places, names, numbers, and how a flag is spelled.
 fn gist(message: &str) -> String {
-    static RULES: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
+    static RULES: LazyLock<[(Regex, &str); 10]> = LazyLock::new(|| {
         [
             (
                 r"^(\S+: )?(Unknown command line argument) '-+([^'=]*).*",
@@ -181,8 +181,10 @@ fn gist(message: &str) -> String {
             (r"^(\S+: )*error: ", ""),
             (r"^(\S+: )*\S+:\d+:\d+: (error: )?", ""),
             (r"\bin function \S+ .*?\): ", ""),
+            (r"^'[^']*': ", ""),
+            (r"((cannot select|unable to \w+ instruction): )(.*? = )?(G_\w+( intrinsic\S*\))?).*", "$1$4"),
             (r"(Cannot select: )\S+: \S+ = (\S+?)(<.*| .*|$)", "$1$2"),
-            (r"(\(in function|for function|of function):? .*", ""),
+            (r"(\(in function:|(in|for|of) function) .*", ""),
             (r#"(^|[\s'"(])(/[^\s'":]+){2,}"#, "${1}FILE"),
         ]
         .map(|(pattern, with)| (Regex::new(pattern).expect("the pattern is valid"), with))
@@ -247,6 +249,14 @@ mod tests {
             (
                 "llc: /src/A.cpp:10: void f(): Assertion `N && \"none\"' failed.",
                 "Assertion `N && \"none\"' failed.",
+            ),
+            (
+                "LLVM ERROR: cannot select: %3:vgpr(s32) = G_LOAD %1:vgpr(p1) (in function: f)",
+                "LLVM ERROR: cannot select: G_LOAD",
+            ),
+            (
+                "llc: error: '<stdin>': input module cannot be verified",
+                "input module cannot be verified",
             ),
             ("cat: cannot open '/a/b/c.txt'", "cat: cannot open 'FILE'"),
         ] {

@@ -113,13 +113,13 @@ impl<'a> Console<'a> {
     fn warn(&mut self, result: &TestResult) {
         for warning in &result.warnings {
             self.warnings += 1;
-            self.progress.suspend(
-                || match self.warnings.checked_sub(self.verbosity.max_names()) {
+            self.progress.suspend(|| {
+                match self.warnings.checked_sub(self.verbosity.max_warnings()) {
                     Some(1) => diagnose("note", "more tests have warnings (-v shows all)"),
                     Some(2..) => {}
                     _ => diagnose("warning", format_args!("{}: {warning}", result.name())),
-                },
-            );
+                }
+            });
         }
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::outcome::Code;
 
 const SUCCINCT_NAMES: usize = 50;
+const SUCCINCT_WARNINGS: usize = 10;
 
 pub(crate) struct Verbosity {
     /// Which tests get a result line. `None` is all of them, or the failures under a progress bar.
@@ -35,6 +36,10 @@ impl Verbosity {
     /// How many failed tests are named.
     pub(super) fn max_names(&self) -> usize {
         self.max_logs.map_or(usize::MAX, |_| SUCCINCT_NAMES)
+    }
+
+    pub(super) fn max_warnings(&self) -> usize {
+        self.max_logs.map_or(usize::MAX, |_| SUCCINCT_WARNINGS)
     }
 }
 

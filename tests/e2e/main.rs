@@ -3,9 +3,12 @@
 mod bash;
 mod cache;
 mod config;
+mod digest;
 mod discovery;
+mod failures;
 mod filecheck;
 mod fork_server;
+mod html;
 mod lint;
 mod lit_flags;
 mod processes;

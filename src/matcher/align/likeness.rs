@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use memchr::memmem::Finder;
 
 use crate::matcher::check_file::{CheckFile, Directive};
 use crate::matcher::pattern::{Pattern, Piece};
@@ -10,6 +11,8 @@ use crate::matcher::pattern::{Pattern, Piece};
 /// What pairing a directive with a line that it seems to match is worth. Leaving a line out
 /// costs 1.
 const EXACT: i32 = 120;
+/// How many of a pattern's runs of letters and digits are looked for in each line.
+const MAX_RUNS: usize = 12;
 
 /// The runs of letters and digits in a text, as a Bloom filter.
 #[derive(Clone, Copy, Default)]
@@ -17,15 +20,12 @@ struct Tokens(u128);
 
 impl Tokens {
     fn of(text: &[u8]) -> Self {
-        let runs = text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
         let hash = |run: &[u8]| {
             run.iter().fold(0u64, |hash, &byte| {
                 (hash.rotate_left(5) ^ u64::from(byte)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
             })
         };
-        let bits = runs
-            .filter(|run| !run.is_empty())
-            .map(|run| hash(run) >> 57);
+        let bits = runs(text).map(|run| hash(run) >> 57);
         Self(bits.fold(0, |set, bit| set | 1 << bit))
     }
 
@@ -73,20 +73,70 @@ pub(super) struct Sketch<'a> {
     key: Tokens,
 }
 
+/// The line that a pattern which may stand anywhere was most likely meant for: one that has most
+/// of its text, or that starts as it does.
+pub(super) fn nearest<'l, 'i>(
+    file: &CheckFile,
+    directive: &Directive,
+    lines: impl Iterator<Item = &'l Line<'i>>,
+) -> Option<&'l Line<'i>> {
+    let texts = literal_texts(file, directive);
+    let start = texts.clone().next()?.trim_ascii();
+    let runs: Vec<_> = texts
+        .flat_map(runs)
+        .take(MAX_RUNS)
+        .map(Finder::new)
+        .collect();
+    let length = |finder: &Finder| finder.needle().len();
+    let total: usize = runs.iter().map(length).sum();
+    let scored = lines.filter_map(|line| {
+        let shared: usize = runs
+            .iter()
+            .filter(|run| run.find(line.text).is_some())
+            .map(length)
+            .sum();
+        let share = (100 * shared).checked_div(total)?;
+        let lead = start
+            .iter()
+            .zip(line.text)
+            .take_while(|(ours, theirs)| ours == theirs)
+            .count();
+        (share >= 60 || (share >= 30 && lead >= 3)).then_some((share + 3 * lead.min(20), line))
+    });
+    scored
+        .min_by_key(|(score, _)| std::cmp::Reverse(*score))
+        .map(|(_, line)| line)
+}
+
+fn runs(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric())
+        .filter(|run| !run.is_empty())
+}
+
+fn literal_texts<'a>(
+    file: &'a CheckFile,
+    directive: &'a Directive,
+) -> impl Iterator<Item = &'a [u8]> + Clone {
+    let pieces = directive
+        .pattern
+        .pieces()
+        .iter()
+        .filter_map(|piece| match piece {
+            Piece::Text(span) => Some(span),
+            _ => None,
+        });
+    let whole = matches!(directive.pattern, Pattern::Text).then_some(&directive.text);
+    pieces
+        .chain(whole)
+        .map(|span| &file.sources.text()[span.clone()])
+}
+
 impl<'a> Sketch<'a> {
     pub fn new(file: &'a CheckFile, directive: &Directive) -> Self {
         let source = file.sources.text();
         let literal =
             matches!(directive.pattern, Pattern::Text).then(|| &source[directive.text.clone()]);
-        let pieces = directive
-            .pattern
-            .pieces()
-            .iter()
-            .filter_map(|piece| match piece {
-                Piece::Text(span) => Some(&source[span.clone()]),
-                _ => None,
-            });
-        let texts = pieces.chain(literal);
+        let texts = literal_texts(file, directive);
         let tokens = Tokens(texts.clone().fold(0, |set, text| set | Tokens::of(text).0));
         let names = texts.flat_map(|text| {
             text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_.".contains(byte))
@@ -98,19 +148,6 @@ impl<'a> Sketch<'a> {
             count: tokens.count(),
             key: Tokens::of(key.unwrap_or_default()),
         }
-    }
-
-    /// The line that a pattern which may stand anywhere was most likely meant for.
-    pub fn nearest<'l, 'i>(
-        &self,
-        lines: impl Iterator<Item = &'l Line<'i>>,
-    ) -> Option<&'l Line<'i>> {
-        let scored = lines.filter_map(|line| {
-            let (shared, has_key) = (self.shared(line), self.key.is_within(line.tokens));
-            let is_like = shared > 0 && (has_key || 5 * shared >= 3 * self.count);
-            is_like.then(|| (100 * shared / self.count + 50 * i32::from(has_key), line))
-        });
-        scored.min_by_key(|(score, _)| -score).map(|(_, line)| line)
     }
 
     fn shared(&self, line: &Line) -> i32 {

@@ -287,7 +287,7 @@ impl<'a> Walk<'a> {
         let free = lines
             .iter()
             .filter(|line| !self.claimed.contains(&line.span.start));
-        match Sketch::new(self.file, &self.file.directives[index]).nearest(free) {
+        match likeness::nearest(self.file, &self.file.directives[index], free) {
             Some(Line { span, .. }) => {
                 self.context_before(span.start);
                 self.changed(index, span.clone());

@@ -111,7 +111,15 @@ impl<'a> Reader<'a> {
             .any(|atom| matches!(atom, Atom::Open { piece, .. } if piece.is_substituted()));
         self.unknown.extend(defined(directive));
         self.searches_left = MAX_SEARCHES;
-        let theirs = self.split(line.clone());
+        let mut theirs = self.split(line.clone());
+        // A pattern that leaves out the line's comment does not differ from it.
+        if !self.file.sources.text()[directive.text.clone()].contains(&b';') {
+            let comment = theirs
+                .iter()
+                .skip(1)
+                .position(|word| &self.input[word.clone()] == b";");
+            theirs.truncate(comment.map_or(theirs.len(), |at| at + 1));
+        }
         let count = words
             .iter()
             .filter(|word| !word.atoms.is_empty())
@@ -472,5 +480,14 @@ fn common(
             (row, column) = (row + 1, column + 1);
         }
     }
-    pairs
+    // A register that turns up as another operand has not moved there.
+    let in_place: Vec<_> = (0..ours)
+        .filter(|&at| ours == theirs && fits(at, at))
+        .map(|at| (at, at))
+        .collect();
+    if ours == theirs && in_place.len() + 1 >= pairs.len() {
+        in_place
+    } else {
+        pairs
+    }
 }
