@@ -474,7 +474,8 @@ impl<'a> Walk<'a> {
 
     fn push_marked(&mut self, fit: Fit, expected: Option<Expected>, found: Range<usize>) {
         let line = self.line_at(found.start);
-        let marks = Vec::from([found.start..found.end.min(line.end)]);
+        let mark = found.start..found.end.min(line.end);
+        let marks = vec![mark];
         self.record(Step {
             fit,
             expected,
