@@ -196,10 +196,21 @@ impl<'a> Round<'a> {
         access: Access,
         start: Start,
     ) -> Result<Self> {
+        Self::plan_for(&options.request, files, options, access, start)
+    }
+
+    /// Plans with `request` in place of the one in `options`.
+    pub fn plan_for(
+        request: &plan::Request,
+        files: Vec<TestFile>,
+        options: &'a Options,
+        access: Access,
+        start: Start,
+    ) -> Result<Self> {
         let state = State::open(files.iter().map(|test| &*test.suite), access)?;
         state.notes.iter().for_each(|note| diagnose("note", note));
         let pool = pool(options.workers.min(files.len()))?;
-        let plan = pool.install(|| plan::plan(files, &options.request, &state))?;
+        let plan = pool.install(|| plan::plan(files, request, &state))?;
         plan.warnings
             .iter()
             .for_each(|warning| diagnose("warning", warning));

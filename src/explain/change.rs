@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use super::instruction::{opcode, outline, plain, without_registers};
+use super::instruction::{opcode, outline, plain, registers, without_registers};
 use crate::matcher::{AlignedBlock, CheckFile, Fit, Kind, Step};
 use crate::outcome::{Cause, CauseKind};
 use crate::text;
@@ -14,8 +15,8 @@ use crate::text;
 pub(super) struct Subject<'a> {
     pub file: &'a CheckFile,
     pub input: &'a [u8],
-    /// The test's absolute path.
-    pub path: &'a [u8],
+    /// The absolute paths of the test, its directory and its temporary files.
+    pub paths: &'a [PathBuf],
 }
 
 /// A mismatch, with its two sides as text.
@@ -61,9 +62,17 @@ pub(super) fn cause(block: &AlignedBlock, subject: &Subject) -> Cause {
     let is_renumbered = |change: &Change| {
         change.old.as_deref().map(without_registers) == change.new.as_deref().map(without_registers)
     };
+    let is_reordered = Balance::of(&changes, |line| line).is_even();
+    // Values that trade places leave the same lines but for their registers, and are no renumbering.
+    let revalued = changes
+        .iter()
+        .filter(|change| !is_reordered && change.is_revalued());
+    if let Some(detail) = commonest(revalued.filter_map(|change| change.describe(subject))) {
+        return Cause::new(CauseKind::Operands, detail);
+    }
     Cause::from(match () {
         () if !block.is_complete => CauseKind::Mismatch,
-        () if Balance::of(&changes, |line| line).is_even() => CauseKind::Order,
+        () if is_reordered => CauseKind::Order,
         () if changes.len() == steps.count() && changes.iter().all(is_renumbered) => {
             CauseKind::Registers
         }
@@ -73,13 +82,12 @@ pub(super) fn cause(block: &AlignedBlock, subject: &Subject) -> Cause {
 
 fn excluded(step: &Step, subject: &Subject) -> Cause {
     let is_in_path = step.actual.as_ref().is_some_and(|actual| {
-        let starts = subject.input[actual.line.clone()].find_iter(subject.path);
-        let mut places = starts.map(|at| actual.line.start + at);
-        places.any(|at| {
-            actual
-                .marks
-                .iter()
-                .any(|found| at <= found.start && found.end <= at + subject.path.len())
+        subject.paths.iter().any(|path| {
+            let path = path.as_os_str().as_encoded_bytes();
+            let starts = subject.input[actual.line.clone()].find_iter(path);
+            starts.map(|at| actual.line.start + at).any(|at| {
+                (actual.marks.iter()).any(|found| at <= found.start && found.end <= at + path.len())
+            })
         })
     });
     match step.expected.as_ref().filter(|_| !is_in_path) {
@@ -186,6 +194,15 @@ fn of_operands(changes: &[Change], subject: &Subject) -> Option<Cause> {
 }
 
 impl Change<'_> {
+    /// Whether an instruction kept its registers and changed another operand.
+    fn is_revalued(&self) -> bool {
+        let (Some(old), Some(new)) = (&self.old, &self.new) else {
+            return false;
+        };
+        let kept = registers(old);
+        opcode(old) == opcode(new) && !kept.is_empty() && kept == registers(new)
+    }
+
     fn keeps_opcode(&self) -> bool {
         let (Some(old), Some(new)) = (&self.old, &self.new) else {
             return false;

@@ -6,6 +6,15 @@ use regex::{Captures, Regex};
 
 use crate::text;
 
+static REGISTER: LazyLock<Regex> = regex!(
+    r"(?x-u)
+      \[\[ \w+ : (?<class> %[a-z]* | [vsa] ) \[0-9\]\+ \]\]
+    | \[\[ \w+ \]\]
+    | (?<type> \( s\d+ \) | \ x\ s\d+ )
+    | (?<file> %[a-z]{0,2} | \b(?: [vsa]gpr | ttmp | [xyz]mm | PV\. | [vsarwxdqT] ) )
+      (?: \d+ (?: _[vsa]gpr\d+ )* (?: \.[XYZW] )? \b | \[ \d+ : \d+ \] | < \d+ > )"
+);
+
 /// A pattern or a line as text, without what only anchors it.
 pub(super) fn plain(bytes: &[u8]) -> String {
     static ANCHOR: LazyLock<Regex> = regex!(r"\{\{ ?[$^] ?\}\}");
@@ -69,14 +78,6 @@ pub(super) fn opcode(line: &str) -> String {
 
 /// The line with `#` for the number of every register, and of every variable that stands for one.
 pub(super) fn without_registers(line: &str) -> String {
-    static REGISTER: LazyLock<Regex> = regex!(
-        r"(?x-u)
-          \[\[ \w+ : (?<class> %[a-z]* | [vsa] ) \[0-9\]\+ \]\]
-        | \[\[ \w+ \]\]
-        | (?<type> \( s\d+ \) | \ x\ s\d+ )
-        | (?<file> %[a-z]{0,2} | \b(?: [vsa]gpr | ttmp | [xyz]mm | PV\. | [vsarwxdqT] ) )
-          (?: \d+ (?: _[vsa]gpr\d+ )* (?: \.[XYZW] )? \b | \[ \d+ : \d+ \] | < \d+ > )"
-    );
     let name = |found: &Captures| {
         // GlobalISel's `s32` is a type, and no scalar register.
         if found.name("type").is_some() {
@@ -86,6 +87,13 @@ pub(super) fn without_registers(line: &str) -> String {
         format!("{}#", file.map_or("%", |file| file.as_str()))
     };
     REGISTER.replace_all(line, name).into_owned()
+}
+
+pub(super) fn registers(line: &str) -> Vec<&str> {
+    REGISTER
+        .find_iter(line)
+        .map(|found| found.as_str())
+        .collect()
 }
 
 /// The text with `#` for every regex, and every number that is not part of a name.

@@ -1,5 +1,6 @@
 //! Accounts for a FileCheck whose directives failed.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
@@ -58,11 +59,10 @@ fn built_in(check: &Finished, test: &Test, line: &Line) -> Option<Failure> {
 fn diagnose(check: &Finished, first: &Mismatch, test: &Test) -> Option<Diagnosis> {
     let (file, verdict) = check.checked()?;
     let blocks = file.align(verdict);
-    let source = test.file.source();
     let subject = Subject {
         file,
         input: verdict.input(),
-        path: source.as_os_str().as_encoded_bytes(),
+        paths: &own_paths(test),
     };
     let causes: Vec<Cause> = blocks
         .iter()
@@ -92,6 +92,18 @@ fn diagnose(check: &Finished, first: &Mismatch, test: &Test) -> Option<Diagnosis
             .push("the output is too large to compare to its end".into());
     }
     Some(diagnosis)
+}
+
+/// What `%s`, `%S` and `%T` stand for, and how `%t` begins.
+fn own_paths(test: &Test) -> Vec<PathBuf> {
+    let source = test.file.source();
+    let mut paths = Vec::from_iter(source.parent().map(PathBuf::from));
+    if let Some(scratch) = &test.scratch {
+        paths.push(scratch.path.clone());
+        paths.extend(source.file_name().map(|name| scratch.path.join(name)));
+    }
+    paths.push(source);
+    paths
 }
 
 /// Reads what can be read from the diagnostics of a real FileCheck.

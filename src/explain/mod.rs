@@ -20,6 +20,7 @@ use std::fmt::Write;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use reproduce::Reproducer;
+pub(crate) use trouble::UNKNOWN_PROCESSOR;
 
 use crate::outcome::{Code, Diagnosis, FailureKind, QUOTE, Reason};
 use crate::plan::{Line, Test};
@@ -95,7 +96,9 @@ pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
     Account {
         output: text::clip_marked(&output, MAX_OUTPUT, QUOTE),
         had_accident: commands.clone().any(is_accident),
-        warnings: commands.filter_map(trouble::unknown_processor).collect(),
+        warnings: commands
+            .filter_map(|command| trouble::unknown_processor(command, test))
+            .collect(),
         failure,
     }
 }

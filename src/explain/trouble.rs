@@ -3,14 +3,19 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use regex::Regex;
 
 use super::instruction::outline;
 use crate::config::Size;
 use crate::outcome::{Cause, CauseKind, Diagnosis, FailureKind};
+use crate::plan::Test;
 use crate::process::Status;
 use crate::shell::{Executed, Fault};
 use crate::text;
+
+/// The words of llc's complaint, which the warning about it repeats.
+pub(crate) const UNKNOWN_PROCESSOR: &str = " is not a recognized processor";
 
 const MAX_FRAMES: usize = 5;
 
@@ -122,13 +127,18 @@ pub(super) fn of_command(command: &Executed) -> Trouble {
 
 /// llc goes on with a generic processor when it does not know the one that is asked for, so the
 /// line tests something other than it says.
-pub(super) fn unknown_processor(command: &Executed) -> Option<String> {
-    let said = (!command.stderr.is_empty()).then(|| command.stderr.to_text())?;
+pub(super) fn unknown_processor(command: &Executed, test: &Test) -> Option<String> {
+    let said = command.stderr.to_text() + &command.diverted.to_text();
     let (name, _) = said
         .lines()
-        .find_map(|line| line.split_once(" is not a recognized processor"))?;
+        .find_map(|line| line.split_once(UNKNOWN_PROCESSOR))?;
+    // A test that quotes the message is about it.
+    let source = std::fs::read(test.file.source()).unwrap_or_default();
+    if source.contains_str("not a recognized processor") {
+        return None;
+    }
     Some(format!(
-        "{} is not a recognized processor, so {} used a generic one; correct -mcpu or the triple",
+        "{}{UNKNOWN_PROCESSOR}, so {} used a generic one; correct -mcpu or the triple",
         text::first_line(name, 80),
         program(command)
     ))

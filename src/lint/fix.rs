@@ -16,7 +16,7 @@ use super::shadow::Shadow;
 use super::{Finding, Report, render};
 use crate::matcher::LineIndex;
 use crate::outcome::{Code, Event, RunCode, TestResult};
-use crate::plan::{self, Order, RunLines, Selection};
+use crate::plan::{self, Footprint, Order, Plan, RunLines, Selection};
 use crate::process::{self, Launcher, signals};
 use crate::report::diagnose;
 use crate::schedule::{self, Resources};
@@ -242,8 +242,16 @@ impl<'a> Trials<'a> {
             let new_lines = applied
                 .iter()
                 .filter(|edit| is_own && edit.repair.proof == Proof::RunLine);
-            needed.extend(new_lines.map(|edit| (edit.line, None)));
-            let result = self.run(test)?;
+            let new_lines: Vec<u32> = new_lines.map(|edit| edit.line).collect();
+            needed.extend(new_lines.iter().map(|&line| (line, None)));
+            let state = State::open([&*test.suite].into_iter(), Access::Claim)?;
+            let plan = self.plan(test, &state)?;
+            if let Some(line) = new_lines.iter().find(|&&line| !is_confined(&plan, line)) {
+                return Ok(Some(Doubt::NotRun(format!(
+                    "the RUN at {name}:{line} may write outside %t, so it is not tried"
+                ))));
+            }
+            let result = self.run(&plan)?;
             if let Some(doubt) = doubt(&result, &needed, &name) {
                 return Ok(Some(doubt));
             }
@@ -270,8 +278,7 @@ impl<'a> Trials<'a> {
         contents
     }
 
-    fn run(&self, test: crate::discovery::TestFile) -> Result<TestResult> {
-        let state = State::open([&*test.suite].into_iter(), Access::Claim)?;
+    fn plan(&self, test: crate::discovery::TestFile, state: &State) -> Result<Plan> {
         let request = plan::Request {
             max_tests: None,
             name_excluded: false,
@@ -281,13 +288,13 @@ impl<'a> Trials<'a> {
             order: Order::Smart,
             run_lines: RunLines::Parallel,
         };
-        let plan = self
-            .resources
-            .pool
-            .install(|| plan::plan(vec![test], &request, &state))?;
+        (self.resources.pool).install(|| plan::plan(vec![test], &request, state))
+    }
+
+    fn run(&self, plan: &Plan) -> Result<TestResult> {
         let mut outcome = None;
         schedule::run(
-            &plan,
+            plan,
             &schedule::Options::default(),
             self.resources,
             |event| {
@@ -301,6 +308,16 @@ impl<'a> Trials<'a> {
             .filter(|_| signals::received().is_none())
             .context("the test was interrupted")
     }
+}
+
+/// Whether the command that `line` is part of provably writes only to `%t`. The stand-in's links
+/// lead to real files, and the line may have been switched off for a reason.
+fn is_confined(plan: &Plan, line: u32) -> bool {
+    plan.tests.iter().all(|test| {
+        let lines = test.lines.iter();
+        let mut own = lines.filter(|own| (own.place.first..=own.place.last).contains(&line));
+        own.all(|own| Footprint::of(test, &[own]).is_some())
+    })
 }
 
 /// The RUN lines with which `reader` checks `file` under each of `prefixes`.

@@ -64,6 +64,16 @@ pub(super) fn recognise(sheet: &Sheet, directive: &Outline) -> Option<Note> {
     let written = quote(&text[first.span.clone()]);
     let message = format!("here {written} {}{effect}; {advice}", first.meaning);
     let note = Note::new(first.span.start..last.span.end, Rule::RegexHabit, message);
+    // These may be meant as they stand, as in `C:\temp`, and their replacements match more.
+    let is_doubtful = |habit: &Habit| {
+        let written = &text[habit.span.clone()];
+        [r"\t", r"\n", r"\b"]
+            .iter()
+            .any(|escape| written.contains_str(escape))
+    };
+    if habits.iter().any(is_doubtful) {
+        return Some(note);
+    }
     let (mut mended, mut at) = (Vec::new(), first.span.start);
     for Habit { span, right, .. } in &habits {
         mended.extend(&text[at..span.start]);

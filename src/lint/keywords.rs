@@ -1,5 +1,7 @@
 //! Recognises near misses of lit's keywords and of feature names.
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
 use super::comment::{Head, Setting, blanks, slips, split_word};
@@ -25,7 +27,7 @@ const SWITCHES: [&str; 10] = [
 /// Features that litrun or LLVM's own configs define on some machine.
 const FEATURES: &str = "asserts shell native zlib zstd libxml2 curl httplib plugins examples \
     default_triple object-emission expensive_checks backtrace thread_support debug_frame symlinks \
-    asan hwasan lsan msan tsan ubsan dfsan not_asan not_msan not_ubsan ptxas have_tflite true \
+    asan hwasan lsan msan tsan ubsan dfsan tysan rtsan not_asan not_msan not_ubsan ptxas have_tflite true \
     system-linux system-darwin system-windows system-aix system-zos system-freebsd system-netbsd \
     system-openbsd system-solaris";
 const BACK_ENDS: &str = "aarch64 amdgpu arc arm avr bpf csky directx hexagon lanai loongarch m68k mips \
@@ -162,7 +164,8 @@ fn features(text: &[u8], offset: usize, settings: &Settings, notes: &mut Vec<Not
         let is_back_end = name
             .strip_suffix(REGISTERED)
             .is_some_and(|name| is_in(BACK_ENDS, name));
-        if is_back_end || is_in(FEATURES, name) || name.contains(['=', '{']) || name.len() > 100 {
+        let is_known = is_in(FEATURES, name.strip_prefix("not_").unwrap_or(name));
+        if is_back_end || is_known || name.contains(['=', '{']) || name.len() > 100 {
             continue;
         }
         // Only now, since this may have to ask llc.
@@ -170,26 +173,33 @@ fn features(text: &[u8], offset: usize, settings: &Settings, notes: &mut Vec<Not
         if own.is_some_and(|own| own.contains(name)) {
             continue;
         }
-        let own = own.into_iter().flatten().cloned();
-        if let Some(meant) = nearest_feature(name, own) {
-            let message =
-                format!("there is no feature `{name}`, so it never holds; write `{meant}`");
-            let span = offset + at..offset + at + name.len();
-            notes.push(
-                Note::new(span, Rule::MisspelledFeature, message).repaired(meant, Proof::Test),
-            );
+        let nearest = nearest_features(name, own.into_iter().flatten().cloned());
+        if nearest.is_empty() {
+            continue;
         }
+        let choices = nearest.join("` or `");
+        let message = format!("there is no feature `{name}`, so it never holds; write `{choices}`");
+        let span = offset + at..offset + at + name.len();
+        let note = Note::new(span, Rule::MisspelledFeature, message);
+        notes.push(match nearest.as_slice() {
+            // Swapping one feature that does not hold for another changes nothing that a run shows.
+            [meant] if own.is_some_and(|own| own.contains(meant.as_str())) => {
+                note.repaired(meant.as_str(), Proof::Test)
+            }
+            _ => note,
+        });
     }
 }
 
-fn nearest_feature(name: &str, own: impl Iterator<Item = String>) -> Option<String> {
+/// Every feature that is as near to `name` as any.
+fn nearest_features(name: &str, own: impl Iterator<Item = String>) -> Vec<String> {
     let lower = name.to_ascii_lowercase();
     let stem = lower.strip_suffix(REGISTERED);
     if let Some((_, back_end)) = ARCHITECTURES.iter().find(|(arch, _)| Some(*arch) == stem) {
-        return Some(format!("{back_end}{REGISTERED}"));
+        return vec![format!("{back_end}{REGISTERED}")];
     }
     if ["assertions", "assertion"].contains(&lower.as_str()) {
-        return Some("asserts".into());
+        return vec!["asserts".into()];
     }
     let back_ends = BACK_ENDS
         .split_ascii_whitespace()
@@ -209,7 +219,12 @@ fn nearest_feature(name: &str, own: impl Iterator<Item = String>) -> Option<Stri
     let candidates = known.filter(|known| digits(known) == digits(name));
     let scored = candidates
         .filter_map(|known| Some((slips(&lower, &known.to_ascii_lowercase(), limit)?, known)));
-    scored.min().map(|(_, known)| known)
+    let scored: BTreeSet<_> = scored.collect();
+    let least = scored.first().map(|(distance, _)| *distance);
+    let nearest = scored
+        .into_iter()
+        .filter(|(distance, _)| Some(*distance) == least);
+    nearest.map(|(_, known)| known).collect()
 }
 
 /// The feature names in a list of conditions, with their offsets, up to the first regex block.

@@ -221,6 +221,15 @@ impl Miss<'_, '_> {
         if self.sheet.continues_sentence(self.head) {
             return false;
         }
+        // As a NOT, a remark would pass, so no run could show the mistake.
+        let mut words = pattern.fields();
+        if self.head.word.ends_with("-NOT")
+            && words.next().is_some_and(|first| !first.ends_with(b":"))
+            && words.next().is_some()
+            && likeness == Likeness::Prose
+        {
+            return false;
+        }
         if self.has_tail() {
             // A diagnostic is a sentence too, but a remark about a directive starts as one.
             let is_diagnostic = is_sentence(pattern) && pattern.contains_str(": ");

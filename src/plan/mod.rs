@@ -39,6 +39,7 @@ use crate::state::{Entry, Last, Scratch, State};
 use crate::target::Target;
 
 /// What the command line asks of the planner.
+#[derive(Clone)]
 pub(crate) struct Request {
     pub selection: Selection,
     /// Keep only the tests that failed last time, or which that run never reached.

@@ -12,7 +12,7 @@ use crate::outcome::{Code, Reason};
 use crate::target::Target;
 
 /// Within one list the items are alternatives. All lists must be satisfied.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Selection {
     pub names: Vec<Regex>,
     pub names_out: Vec<Regex>,

@@ -8,6 +8,7 @@ use super::Selection;
 use crate::discovery::TestFile;
 use crate::outcome::Shard;
 
+#[derive(Clone)]
 pub(crate) struct Sharding {
     /// From 1 to `count`.
     pub index: u32,

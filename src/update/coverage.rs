@@ -3,7 +3,7 @@
 //! When RUN lines that share a prefix disagree about a function, LLVM's scripts write no checks
 //! for it under that prefix and say nothing. The test then passes, and tests less.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::header::Subject;
+use super::layout::{Layout, Place};
 use crate::matcher::{Kind, Scanner};
 use crate::text;
 
@@ -27,8 +28,8 @@ pub(super) struct Loss {
 
 /// A test's text before and after its script.
 pub(super) struct Comparison<'a> {
-    before: &'a [u8],
-    after: &'a [u8],
+    before: (&'a [u8], Layout<'a>),
+    after: (&'a [u8], Layout<'a>),
     subject: Subject,
     /// The functions that the test defines.
     defined: HashSet<&'a [u8]>,
@@ -36,36 +37,30 @@ pub(super) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(before: &'a [u8], after: &'a [u8], subject: Subject) -> Self {
-        static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#"(?m-u)^(?:[ \t]*define [^@\n]*@"?|name:[ \t]*)([\w.$-]+)"#)
-                .expect("the pattern is valid")
-        });
-        let names = DEFINITION.captures_iter(before);
-        let defined = names.filter_map(|found| Some(found.get(1)?.as_bytes()));
+        let [before, after] = [before, after].map(|text| (text, Layout::of(text)));
         Self {
+            defined: before.1.functions().collect(),
             before,
             after,
             subject,
-            defined: defined.collect(),
         }
     }
 
     /// Compares what the RUN line at `line` checks through `prefixes`.
     pub fn check(&self, line: u32, prefixes: &[String]) -> Result<(), Loss> {
-        let [before, after] = [self.before, self.after].map(|text| Coverage::of(text, prefixes));
+        let [before, after] = [&self.before, &self.after]
+            .map(|(text, layout)| Coverage::of(text, layout, &self.defined, prefixes));
         let gained = (after.functions.keys())
             .filter(|name| !before.functions.contains_key(*name))
             .count();
-        let mut lost: Vec<&[u8]> = (before.functions.iter())
-            .filter(|&(name, depth)| after.functions.get(name).is_none_or(|now| now < depth))
-            .map(|(name, _)| *name)
-            .collect();
+        let mut lost: BTreeSet<&[u8]> = shallower(&before.functions, &after.functions).collect();
         // A label that names no function is stale, and a new label may be its successor.
         let is_stale =
             |name: &&[u8]| !self.defined.contains(name) && !after.functions.contains_key(name);
         if lost.iter().copied().filter(is_stale).count() <= gained {
             lost.retain(|name| !is_stale(name));
         }
+        lost.extend(shallower(&before.placed, &after.placed));
         let least = match self.subject {
             Subject::Functions => before.checks.min(1),
             Subject::Lines => before.checks,
@@ -104,10 +99,15 @@ impl fmt::Display for Loss {
 /// What the directives of some prefixes check.
 #[derive(Default)]
 struct Coverage<'a> {
-    functions: BTreeMap<&'a [u8], Depth>,
+    /// By the names in labels.
+    functions: Depths<'a>,
+    /// By where the directives stand, which holds for stale labels and for none.
+    placed: Depths<'a>,
     /// How many directives, other than labels, ask something of the output.
     checks: usize,
 }
+
+type Depths<'a> = BTreeMap<&'a [u8], Depth>;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Depth {
@@ -116,17 +116,32 @@ enum Depth {
 }
 
 impl<'a> Coverage<'a> {
-    fn of(text: &'a [u8], prefixes: &[String]) -> Self {
+    fn of(
+        text: &'a [u8],
+        layout: &Layout<'a>,
+        defined: &HashSet<&[u8]>,
+        prefixes: &[String],
+    ) -> Self {
         let prefixes = prefixes.iter().map(String::as_str);
         let prefixes: Vec<_> = prefixes.filter(|prefix| !prefix.is_empty()).collect();
         let mut coverage = Self::default();
-        let mut function = None;
+        let (mut function, mut label_place) = (None, None);
         for sighting in Scanner::new(text, &prefixes, &["COM", "RUN"]) {
             let pattern = text[sighting.body].trim();
+            let place = layout.place_of(sighting.start);
+            // Between functions, a label that names one knows better than the place.
+            let owner = |label: Option<&'a [u8]>| match place? {
+                Place::Inside(name) => Some(name),
+                Place::Beside(name) => label.filter(|label| defined.contains(label)).or(Some(name)),
+            };
             match sighting.form {
                 Ok((Kind::Label, _)) => {
                     let name = *function.insert(function_name(pattern));
                     coverage.functions.entry(name).or_insert(Depth::Label);
+                    label_place = place;
+                    if let Some(owner) = owner(function) {
+                        coverage.placed.entry(owner).or_insert(Depth::Label);
+                    }
                 }
                 // A SAME goes on with a signature, and `{{.*}}` only keeps a prefix in use.
                 Ok((Kind::Same, _)) | Err(_) => {}
@@ -134,11 +149,20 @@ impl<'a> Coverage<'a> {
                 Ok(_) => {
                     coverage.checks += 1;
                     (coverage.functions).extend(function.map(|name| (name, Depth::Body)));
+                    let owner = owner(function.filter(|_| label_place == place));
+                    (coverage.placed).extend(owner.map(|name| (name, Depth::Body)));
                 }
             }
         }
         coverage
     }
+}
+
+/// The functions that are checked less deeply than they were.
+fn shallower<'a>(before: &Depths<'a>, after: &Depths<'a>) -> impl Iterator<Item = &'a [u8]> {
+    (before.iter())
+        .filter(|&(name, depth)| after.get(name).is_none_or(|now| now < depth))
+        .map(|(name, _)| *name)
 }
 
 /// The function in a label such as `f:`, `name: f`, `'f'` or `define void @f(`.

@@ -6,6 +6,7 @@
 mod coverage;
 mod generator;
 mod header;
+mod layout;
 mod refusal;
 mod repair;
 mod rerun;
@@ -22,6 +23,7 @@ use std::time::{Duration, SystemTime};
 
 pub(crate) use rerun::Rerun;
 
+use crate::explain::UNKNOWN_PROCESSOR;
 use crate::outcome::{Code, Event, FailureKind, TestResult, Update, UpdateOutcome};
 use crate::plan::{Plan, Test};
 use generator::Generator;
@@ -156,6 +158,10 @@ impl<'a> Updater<'a> {
                 return Err(Refusal::trouble(result.reason.as_ref()));
             }
             None => {}
+        }
+        let mut warnings = result.warnings.iter();
+        if let Some(warning) = warnings.find(|warning| warning.contains(UNKNOWN_PROCESSOR)) {
+            return Err(Refusal::UnknownProcessor(warning.clone()));
         }
         (header.notes.iter())
             .try_for_each(|note| Generator::find(note.script, &path, self.options).map(drop))

@@ -31,6 +31,8 @@ pub(super) enum Refusal {
     Xfail,
     #[error("the failure is not a mismatch: {0}")]
     Trouble(String),
+    #[error("{0}")]
+    UnknownProcessor(String),
     #[error("the file is read-only")]
     ReadOnly,
     #[error("the file changed after the run began; run it again")]

@@ -16,6 +16,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::discovery::TestFile;
+use crate::plan::Request;
 use crate::process::signals;
 use crate::report::{Reports, Terminal, diagnose};
 use crate::run::{self, Conclusion, Options, Round, Start};
@@ -170,9 +171,8 @@ impl<'a> Watch<'a> {
     /// `None` when the selection holds none of the saved tests.
     fn plan(&mut self, files: Vec<TestFile>, start: Start) -> Result<Option<Round<'a>>> {
         let options = self.options;
-        let plan = |files| Round::plan(files, options, Access::Claim, start);
         if self.due.is_some() {
-            let round = plan(files)?;
+            let round = Round::plan(files, options, Access::Claim, start)?;
             round.check_selection()?;
             self.tools.keep_only(&round.plan);
             return Ok(Some(round));
@@ -186,6 +186,12 @@ impl<'a> Watch<'a> {
         if saved.is_empty() {
             return Ok(None);
         }
+        // A test that has been mended can be broken again by the next save.
+        let request = Request {
+            only_failed: false,
+            ..options.request.clone()
+        };
+        let plan = |files| Round::plan_for(&request, files, options, Access::Claim, start);
         // Shards, and whether a pattern matches nothing, can be judged only among all tests.
         let alone = options.request.sharding.is_none().then(|| plan(saved).ok());
         let mut round = alone.flatten().map_or_else(|| plan(files), Ok)?;

@@ -161,7 +161,10 @@ fn no_filecheck_not_or_count_has_to_be_installed() {
 #[test]
 fn the_external_filecheck_still_gives_results_per_prefix() {
     let suite = Suite::of("RUN: echo a | FileCheck %s --check-prefixes=G,G-S\nG: a\nG-S-SAME: b");
-    let run = suite.run(["--external-filecheck"]).exits(1).says("<<<<<<");
+    let run = suite
+        .run(["--external-filecheck", "-v"])
+        .exits(1)
+        .says("<<<<<<");
     assert_eq!(run.json["prefixes"]["G-S"]["failed"], 1);
     assert_eq!(run.json["prefixes"]["G"]["blocked"], 1);
     assert_eq!(run.tests()[0]["reason"]["location"]["line"], 3);

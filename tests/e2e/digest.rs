@@ -48,6 +48,11 @@ fn each_kind_of_change_is_named() {
         ("add v0, 1", "add v0, 1\ns_nop 0", "lines added: s_nop"),
         ("add v0, 1\ns_nop 0", "add v0, 1", "lines removed: s_nop"),
         ("add v0, 1", "add v0, 2", "operands changed: add"),
+        (
+            "sub v1, 4\nsub v2, 3",
+            "sub v1, 3\nsub v2, 4",
+            "operands changed: sub",
+        ),
         ("add v0, v1", "add v0, s1", "operands changed: add"),
         (
             "$v0 = COPY killed $v1",

@@ -322,3 +322,42 @@ fn the_reproduce_command_spells_a_name_that_is_not_text() {
         .exits(1)
         .says("echo succeeded, but `not` expects it to fail");
 }
+
+#[test]
+fn an_unknown_processor_is_noticed_in_a_pipe_unless_the_test_is_about_it() {
+    let test = "; RUN: llc -mtriple=nvptx64 -mcpu=sm_1 < %s 2>&1 | FileCheck %s\n";
+    let warning = "'sm_1' is not a recognized processor, so";
+    let run = |check: &str| {
+        Suite::of(format!("{test}; CHECK: {check}\n"))
+            .run_all()
+            .exits(0)
+    };
+    run(".version").says(warning);
+    run("is not a recognized processor").never_says(warning);
+}
+
+#[test]
+fn a_not_that_matches_the_tests_directory_or_temporary_file_says_so() {
+    let suite = Suite::in_directory("spill-tests");
+    for path in ["%S", "%t"] {
+        let test = format!("RUN: echo {path} | FileCheck %s\nCHECK-NOT: spill\n");
+        suite
+            .file("a.t", test)
+            .run_all()
+            .exits(1)
+            .says("inside the test's own path");
+    }
+}
+
+#[test]
+fn a_directive_that_matches_nothing_is_shown_with_some_output() {
+    let output = "filler\n".repeat(20) + "v_add_f32_e32 v0\n";
+    let run = checking("CHECK: v_sub_f32\n", &output).run_all();
+    run.says("21 | v_add_f32_e32 v0");
+    let run = checking("CHECK: nope\n", "text\n")
+        .run_all()
+        .says("1 | text");
+    assert_eq!(run.json["groups"][0]["kind"], "not_found");
+    let checks = "CHECK: a\nCHECK-NEXT: b\nCHECK-NEXT: c\n";
+    checking(checks, "text\n").run_all().says("1 | text");
+}

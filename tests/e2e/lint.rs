@@ -529,3 +529,41 @@ fn a_python_suite_is_read_with_its_substitutions_and_repaired() {
         .exits(0)
         .says("kept 1 repair");
 }
+
+#[test]
+fn fix_makes_no_guess_that_a_run_cannot_refute() {
+    check_lines(
+        "",
+        &[
+            "; UNSUPPORTED: tysan, rtsan, not_tsan",
+            "; CHECK-NOT is used here to make sure that we do not spill.",
+        ],
+    );
+    for line in [
+        "; UNSUPPORTED: hwasen",
+        "; UNSUPPORTED: !featurec",
+        r"; CHECK-NOT: {{C:\temp}}",
+        r"; CHECK-NOT: {{a\nb}}",
+        r"; CHECK-NOT: {{\bx\d}}",
+    ] {
+        let test = format!("{RUN}{line}\n");
+        let suite = Suite::of(&test);
+        suite.config("features = [\"featurea\", \"featureb\"]");
+        lint(&suite, &["--fix"]).exits(1).says("kept 0 repairs");
+        assert_eq!(suite.read("a.t"), test);
+    }
+    let suite = Suite::of(format!("{RUN}; REQUIRES: my-featur\n"));
+    suite.config("features = [\"my-feature\"]");
+    lint(&suite, &["--fix"]).exits(0).says("kept 1 repair");
+}
+
+#[test]
+fn fix_tries_a_new_run_line_only_if_it_writes_to_its_own_files() {
+    let suite = Suite::of("; RUN: true\n; RUN : echo new > %S/data\n; RUN : echo new > %t\n");
+    suite.file("data", "old");
+    lint(&suite, &["--fix"])
+        .exits(1)
+        .says("a.t:2 may write outside %t")
+        .says("kept 1 repair");
+    assert_eq!(suite.read("data"), "old");
+}

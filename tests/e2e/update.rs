@@ -453,3 +453,29 @@ fn no_signal_leaves_a_half_written_or_untried_test() {
         }
     }
 }
+
+#[test]
+fn a_function_keeps_its_checks_whatever_its_label_says() {
+    let test = stale(&[("gfx900", "GCN"), ("fiji", "GCN")]);
+    let renamed =
+        (test.replace("@add", "@sum")).replace("; GCN-LABEL: nothing:\n; GCN: s_setpc_b64\n", "");
+    assert_refused(&checkout(&renamed), &[], "`sum` lost its checks");
+    let unlabelled = test.replace("-LABEL", "");
+    assert_refused(&checkout(&unlabelled), &[], "`add` lost its checks");
+    let (define, checks) = (
+        "define i32 @add(i32 %a, i32 %b) {\n",
+        "; GCN: add:\n; GCN: v_old\n",
+    );
+    let above = unlabelled.replace(&[define, checks].concat(), &[checks, define].concat());
+    assert_refused(&checkout(&above), &[], "`add` lost its checks");
+    for test in [renamed, unlabelled, above] {
+        let agreeing = checkout(&test.replace("fiji", "gfx906"));
+        update(&agreeing).exits(0).gives("a.ll=FIXED");
+    }
+}
+
+#[test]
+fn checks_are_not_regenerated_for_an_unknown_processor() {
+    let suite = checkout(&stale(&[("gfx9000", "GCN")]));
+    assert_refused(&suite, &[], "'gfx9000' is not a recognized processor");
+}

@@ -331,3 +331,15 @@ fn an_interrupt_during_a_run_leaves_no_child() {
     assert_eq!(watch.interrupt(), Some(130));
     assert!(test_kill_process(waiting).is_err());
 }
+
+#[test]
+fn a_saved_test_runs_under_filter_failed_even_after_it_has_passed() {
+    let suite = Suite::of(FAIL);
+    suite.run_all().exits(1);
+    let mut watch = Watch::start(&suite, &["--filter-failed"]);
+    watch.runs("a.t=FAIL");
+    suite.file("a.t", PASS);
+    watch.runs("a.t=PASS");
+    suite.file("a.t", FAIL);
+    watch.runs("a.t=FAIL");
+}

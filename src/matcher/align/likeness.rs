@@ -13,6 +13,8 @@ use crate::matcher::pattern::{Pattern, Piece};
 const EXACT: i32 = 120;
 /// How many of a pattern's runs of letters and digits are looked for in each line.
 const MAX_RUNS: usize = 12;
+/// How many of its first bytes are compared with the start of each line.
+const MAX_START: usize = 24;
 
 /// The runs of letters and digits in a text, as a Bloom filter.
 #[derive(Clone, Copy, Default)]
@@ -106,6 +108,31 @@ pub(super) fn nearest<'l, 'i>(
     scored
         .min_by_key(|(score, _)| std::cmp::Reverse(*score))
         .map(|(_, line)| line)
+}
+
+/// Failing a [`nearest`] line, the one whose start agrees with the pattern's in most places.
+pub(super) fn closest<'l, 'i>(
+    file: &CheckFile,
+    directive: &Directive,
+    lines: impl Iterator<Item = &'l Line<'i>>,
+) -> Option<&'l Line<'i>> {
+    let start = literal_texts(file, directive).next()?.trim_ascii();
+    let start = &start[..start.len().min(MAX_START)];
+    let width = |text: &[u8]| {
+        text.iter()
+            .take_while(|byte| !byte.is_ascii_whitespace())
+            .count()
+    };
+    let scored = lines.filter_map(|line| {
+        let pairs = start.iter().zip(line.text);
+        let agreed = pairs.filter(|(ours, theirs)| ours == theirs).count();
+        let rank = (
+            start.len() - agreed,
+            width(start).abs_diff(width(line.text)),
+        );
+        (2 * agreed > start.len()).then_some((rank, line))
+    });
+    scored.min_by_key(|(rank, _)| *rank).map(|(_, line)| line)
 }
 
 fn runs(text: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -125,6 +125,14 @@ impl<'a> Walk<'a> {
                 }
             }
         }
+        if !self
+            .steps
+            .iter()
+            .flatten()
+            .any(|step| step.actual.is_some())
+        {
+            self.push(Fit::Context, None, Some(self.line_at(self.block.start)));
+        }
         AlignedBlock {
             label,
             steps: self.steps.take().unwrap_or_default(),
@@ -287,15 +295,22 @@ impl<'a> Walk<'a> {
         let free = lines
             .iter()
             .filter(|line| !self.claimed.contains(&line.span.start));
-        match likeness::nearest(self.file, &self.file.directives[index], free) {
+        let directive = &self.file.directives[index];
+        match likeness::nearest(self.file, directive, free.clone()) {
             Some(Line { span, .. }) => {
                 self.context_before(span.start);
                 self.changed(index, span.clone());
                 self.context_after(span.start, CONTEXT);
             }
             None => {
+                let closest = likeness::closest(self.file, directive, free);
                 let expected = self.reader.unmatched(index);
                 self.push(Fit::Missing, Some(expected), None);
+                if let Some(Line { span, .. }) = closest {
+                    self.context_before(span.start);
+                    self.push(Fit::Context, None, Some(span.clone()));
+                    return self.context_after(span.start, CONTEXT);
+                }
                 if self.at == 0 {
                     self.push(Fit::Context, None, Some(self.line_at(0)));
                 }
