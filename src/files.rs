@@ -2,27 +2,72 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use tempfile::NamedTempFile;
 
 /// Reads a file, which may be a device without end, refusing more than `limit` bytes.
 pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
+    read_all(&open(path)?, limit, &|| false)
+}
+
+/// Opens for `read_all`, without waiting for the writer of a named pipe.
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)
+}
+
+/// Reads to the end, or fails with `FileTooLarge` past `limit`. While a pipe or a device has nothing
+/// to give, `give_up` is asked at intervals.
+pub(crate) fn read_all(
+    mut file: &File,
+    limit: u64,
+    give_up: &dyn Fn() -> bool,
+) -> io::Result<Vec<u8>> {
+    const TICK: Timespec = Timespec {
+        tv_sec: 0,
+        tv_nsec: 50_000_000,
+    };
+    let metadata = file.metadata()?;
     let mut bytes = Vec::new();
-    if size <= limit {
-        bytes.try_reserve_exact(size as usize)?;
+    if !metadata.is_file() {
+        let mut buffer = [0; 64 << 10];
+        while bytes.len() as u64 <= limit {
+            let is_ready =
+                retry_on_intr(|| poll(&mut [PollFd::new(&file, PollFlags::IN)], Some(&TICK)))? > 0;
+            match is_ready.then(|| file.read(&mut buffer)) {
+                Some(Ok(0)) => break,
+                Some(Ok(length)) => bytes.extend_from_slice(&buffer[..length]),
+                Some(Err(error)) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),
+                _ if give_up() => return Err(io::ErrorKind::TimedOut.into()),
+                _ => {}
+            }
+        }
+    } else if metadata.len() <= limit {
+        // The spare room is for a caller that appends a little.
+        bytes.try_reserve_exact(metadata.len() as usize + 1024)?;
         file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     }
-    if size.max(bytes.len() as u64) > limit {
-        return Err(io::Error::other(format!(
-            "it is larger than the limit of {limit} bytes"
-        )));
+    if metadata.len().max(bytes.len() as u64) > limit {
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is larger than the limit of {limit} bytes"),
+        ));
     }
     Ok(bytes)
+}
+
+/// Whether a command means its own standard input by this name.
+pub(crate) fn is_stdin(name: &Path) -> bool {
+    ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]
+        .iter()
+        .any(|stdin| name == Path::new(stdin))
 }
 
 /// Replaces `path` with what `fill` writes, or leaves it as it was.
@@ -32,6 +77,8 @@ pub(crate) fn write_atomically(
 ) -> io::Result<()> {
     let file = temporary_beside(path)?;
     if let Ok(old) = path.metadata() {
+        // Only root can give a file away, as it should in a container on a user's checkout.
+        let _ = std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
         file.as_file().set_permissions(old.permissions())?;
     }
     let mut writer = BufWriter::new(file.as_file());

@@ -298,12 +298,13 @@ impl Loader {
             &settings.tool_directories,
         ]
         .concat();
-        let search_path = toolchain::search_path(directories, &settings.base_path)?;
+        let search_path = toolchain::search_path(directories.clone(), &settings.base_path)?;
         settings.env.insert("PATH".into(), search_path.clone());
-        let toolchain = self
-            .toolchains
-            .entry(search_path)
-            .or_insert_with(|| Arc::new(Toolchain::find(&settings.env)));
+        let toolchain = self.toolchains.entry(search_path).or_insert_with(|| {
+            let mut toolchain = Toolchain::find(&settings.env);
+            toolchain.named = directories;
+            Arc::new(toolchain)
+        });
         settings.toolchain = Arc::clone(toolchain);
         Ok(settings)
     }

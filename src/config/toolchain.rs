@@ -18,6 +18,8 @@ pub(crate) struct Toolchain {
     pub llc: Option<PathBuf>,
     /// Whether the tests' features come from llc, so that its absence is worth a word.
     pub gives_features: bool,
+    /// The directories of `--path` and `path`.
+    pub(super) named: Vec<PathBuf>,
     env: Environment,
     /// Asked for only when needed, so that tests can start while llc answers.
     version: OnceLock<Result<Version, String>>,
@@ -32,6 +34,19 @@ impl Toolchain {
 
     /// A warning if `program` is an LLVM tool from another directory than llc's.
     pub fn check_origin(&self, program: &str) -> Option<String> {
+        if program == "llc" {
+            let llc = self.llc.as_ref().filter(|_| !self.named.is_empty())?;
+            let is_named = self
+                .named
+                .iter()
+                .any(|directory| llc.starts_with(directory));
+            return (!is_named).then(|| {
+                format!(
+                    "no --path or `path` directory has llc, so the tests use {}",
+                    llc.display()
+                )
+            });
+        }
         let is_llvm = program.starts_with("llvm-")
             || [
                 "opt",

@@ -1,6 +1,6 @@
 //! Finds the tests of suites that have a `lit.toml` or no config, by walking their directories.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,8 @@ use super::argument::Argument;
 use crate::config::{Loader, Root, Settings, Suite};
 use crate::state::STATE_DIRECTORY;
 
+/// How often a link is followed on paths that lead through other links.
+const MAX_VISITS: usize = 16;
 pub(crate) const NEVER_ENTERED: [&str; 4] = ["Output", ".git", ".svn", STATE_DIRECTORY];
 
 pub(super) struct Search {
@@ -26,7 +28,7 @@ pub(super) struct Search {
     /// The directories above the arguments, so that their files are read once.
     places: HashMap<PathBuf, Place>,
     /// The links to directories that were reached through other links.
-    nested_links: HashSet<PathBuf>,
+    nested_links: HashMap<PathBuf, usize>,
 }
 
 /// A directory within a suite.
@@ -45,7 +47,7 @@ impl Search {
             python_roots: Vec::new(),
             suites: BTreeMap::new(),
             places: HashMap::new(),
-            nested_links: HashSet::new(),
+            nested_links: HashMap::new(),
         }
     }
 
@@ -183,12 +185,13 @@ impl Search {
         let (Ok(real_parent), Ok(target)) = (parent.canonicalize(), link.canonicalize()) else {
             return true;
         };
-        let is_nested = real_parent != parent;
-        let is_circular = real_parent.starts_with(target)
-            || (is_nested
-                && !self
-                    .nested_links
-                    .insert(real_parent.join(link.file_name().unwrap_or_default())));
+        let visits = self
+            .nested_links
+            .entry(real_parent.join(link.file_name().unwrap_or_default()))
+            .or_default();
+        *visits += usize::from(real_parent != parent);
+        let is_circular =
+            real_parent.starts_with(target) || (real_parent != parent && *visits > MAX_VISITS);
         if is_circular {
             self.warn_of_loop(link);
         }

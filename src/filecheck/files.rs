@@ -1,18 +1,23 @@
 //! Reads the check file, the input and `@file` arguments.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
+
+use crate::files;
 
 /// A command line that reads more `@file`s than this has one that names itself.
 const MAX_RESPONSE_FILES: usize = 1000;
 
 pub(super) struct Files<'a> {
     pub cwd: &'a Path,
-    pub stdin: Stdin,
-    pub size_limit: u64,
+    /// The complaint about the first file that was too large.
+    pub oversized: Option<String>,
+    stdin: Stdin,
+    size_limit: u64,
+    cancelled: &'a dyn Fn() -> bool,
 }
 
 pub(super) enum Stdin {
@@ -21,23 +26,37 @@ pub(super) enum Stdin {
     Given(Vec<u8>),
 }
 
-impl Files<'_> {
+impl<'a> Files<'a> {
+    pub fn new(
+        cwd: &'a Path,
+        stdin: Stdin,
+        size_limit: u64,
+        cancelled: &'a dyn Fn() -> bool,
+    ) -> Self {
+        Self {
+            cwd,
+            oversized: None,
+            stdin,
+            size_limit,
+            cancelled,
+        }
+    }
+
     pub fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-        if ["-", "/dev/stdin", "/dev/fd/0"]
-            .iter()
-            .any(|name| path == Path::new(name))
-        {
-            return match &mut self.stdin {
-                Stdin::Given(bytes) => Ok(std::mem::take(bytes)),
-                Stdin::Inherited => self.read_limited(io::stdin().lock(), 1 << 16),
-            };
-        }
-        if path.as_os_str().is_empty() {
-            return Err(rustix::io::Errno::NOENT.into());
-        }
-        let file = File::open(self.cwd.join(path))?;
-        let size = file.metadata()?.len();
-        self.read_limited(file, size)
+        let file = match &mut self.stdin {
+            Stdin::Given(bytes) if files::is_stdin(path) => return Ok(std::mem::take(bytes)),
+            Stdin::Inherited if files::is_stdin(path) => {
+                io::stdin().as_fd().try_clone_to_owned()?.into()
+            }
+            _ if path.as_os_str().is_empty() => return Err(rustix::io::Errno::NOENT.into()),
+            _ => files::open(&self.cwd.join(path))?,
+        };
+        files::read_all(&file, self.size_limit, self.cancelled).inspect_err(|error| {
+            if error.kind() == ErrorKind::FileTooLarge {
+                self.oversized
+                    .get_or_insert(format!("{}: {error}", path.display()));
+            }
+        })
     }
 
     /// The words of `FILECHECK_OPTS` and then `args`, each `@file` replaced by the words in it.
@@ -76,28 +95,6 @@ impl Files<'_> {
             }
         }
         Ok(words)
-    }
-
-    fn read_limited(&self, reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
-        let too_large = || {
-            io::Error::other(format!(
-                "it is larger than the limit of {} bytes",
-                self.size_limit
-            ))
-        };
-        if expected > self.size_limit {
-            return Err(too_large());
-        }
-        // The spare room is for the patterns of the command line, which are appended to a check file.
-        let mut bytes = Vec::with_capacity(expected as usize + 1024);
-        reader
-            .take(self.size_limit.saturating_add(1))
-            .read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > self.size_limit {
-            Err(too_large())
-        } else {
-            Ok(bytes)
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::dump;
 use super::mismatch::Mismatch;
 use super::printer::{Coloring, Document, Printer, SourceDocuments};
 use super::report::{Remarks, Report};
-use crate::matcher::{CheckFile, Detail, ParseError, ProblemClass, Verdict};
+use crate::matcher::{CheckFile, Detail, Outcome, ParseError, ProblemClass, Verdict};
 
 /// The exit code of a mismatch, and of a command line that cannot be parsed.
 pub(super) const FAILED: u8 = 1;
@@ -22,6 +22,8 @@ pub(crate) struct Finished {
     pub(super) check_name: String,
     pub(super) input_name: String,
     pub(super) ending: Ending,
+    /// The complaint about a file that was too large to read.
+    pub(super) oversized: Option<String>,
 }
 
 pub(super) enum Ending {
@@ -78,6 +80,24 @@ impl Finished {
             Ending::Checked(checked) if checked.verdict.passed() => 0,
             Ending::Checked(_) => FAILED,
         }
+    }
+
+    /// Why the call has no verdict that FileCheck would share, if it ran into a limit.
+    pub fn limit_reached(&self) -> Option<&str> {
+        let problems: Vec<_> = match &self.ending {
+            Ending::BadCheckFile(error) => error.problems.iter().collect(),
+            Ending::Checked(checked) => (checked.verdict.attempts.iter())
+                .flat_map(|attempt| match &attempt.outcome {
+                    Outcome::Invalid(problems) => &problems[..],
+                    _ => &[],
+                })
+                .collect(),
+            _ => Vec::new(),
+        };
+        let limit = problems.into_iter().find(|problem| problem.is_own_limit());
+        limit
+            .map(|problem| problem.message.as_str())
+            .or(self.oversized.as_deref())
     }
 
     pub fn stdout(&self) -> &[u8] {

@@ -49,11 +49,12 @@ pub(crate) struct Call<'a> {
 
 /// The standalone command. `args` excludes the program's name.
 pub(crate) fn main(args: &[OsString]) -> u8 {
-    let files = Files {
-        cwd: Path::new(""),
-        stdin: Stdin::Inherited,
-        size_limit: STANDALONE_SIZE_LIMIT,
-    };
+    let files = Files::new(
+        Path::new(""),
+        Stdin::Inherited,
+        STANDALONE_SIZE_LIMIT,
+        &|| false,
+    );
     let finished = execute(
         args,
         std::env::var_os("FILECHECK_OPTS").as_deref(),
@@ -78,21 +79,18 @@ pub(crate) fn main(args: &[OsString]) -> u8 {
 }
 
 pub(crate) fn run(call: Call) -> Finished {
-    let files = Files {
-        cwd: call.cwd,
-        stdin: Stdin::Given(call.stdin),
-        size_limit: call.size_limit,
-    };
+    let files = Files::new(
+        call.cwd,
+        Stdin::Given(call.stdin),
+        call.size_limit,
+        call.cancelled,
+    );
     execute(call.args, call.env_options, files, call.cancelled)
 }
 
 /// The check prefixes of a command line. What it does not understand, or cannot read, is passed over.
 pub(crate) fn prefixes(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) -> Vec<String> {
-    let mut files = Files {
-        cwd,
-        stdin: Stdin::Given(Vec::new()),
-        size_limit: 1 << 20,
-    };
+    let mut files = Files::new(cwd, Stdin::Given(Vec::new()), 1 << 20, &|| true);
     let expanded = files.command_line(env_options, args);
     let args = Args::parse(expanded.as_deref().unwrap_or(args));
     args.options
@@ -124,6 +122,7 @@ fn execute(
         input_name: display_name(args.input_file.as_deref()),
         args,
         ending,
+        oversized: files.oversized,
     }
 }
 

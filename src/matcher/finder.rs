@@ -163,7 +163,10 @@ impl<'a> Finder<'a> {
             Ok(None) => return Ok(None),
             Err(Interruption::Cancelled) => return Err(FindError::Cancelled),
             Err(Interruption::TooComplex) => {
-                let message = "pattern is too costly to match against this input; narrow its regexes or split it up";
+                let message = format!(
+                    "pattern is too costly to match against this input; narrow its regexes or split it up{}",
+                    super::source::OWN_LIMIT
+                );
                 return Err(FindError::Invalid(vec![Problem::new(
                     directive.text.start,
                     message,

@@ -5,7 +5,7 @@ use std::fmt;
 use num_bigint::{BigInt, BigUint, Sign};
 
 use super::cursor::Cursor;
-use super::source::Problem;
+use super::source::{OWN_LIMIT, Problem};
 
 const MAX_PRECISION: u32 = 65_535;
 
@@ -55,7 +55,7 @@ impl FormatRequest {
             if precision > MAX_PRECISION {
                 return Err(Problem::new(
                     at,
-                    format!("precision is greater than {MAX_PRECISION}"),
+                    format!("precision is greater than {MAX_PRECISION}{OWN_LIMIT}"),
                 ));
             }
         }

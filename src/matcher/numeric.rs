@@ -8,7 +8,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 use super::cursor::Cursor;
 use super::expression::{Expression, Operator, Term};
 use super::format::{Format, FormatRequest};
-use super::source::{Problem, ProblemClass};
+use super::source::{OWN_LIMIT, Problem, ProblemClass};
 use super::variables::{Symbols, Variable, read_name};
 
 const MAX_DEPTH: usize = 200;
@@ -195,7 +195,9 @@ impl<'a> Parser<'a, '_> {
     /// `expected` is what the message calls the text if it is no operand at all.
     fn operand(&mut self, expected: &str) -> Result<Operand, Problem> {
         if self.depth == MAX_DEPTH {
-            return self.fail(format!("expression is nested more than {MAX_DEPTH} deep"));
+            return self.fail(format!(
+                "expression is nested more than {MAX_DEPTH} deep{OWN_LIMIT}"
+            ));
         }
         self.depth += 1;
         let operand = if self.cursor.eat("(") {

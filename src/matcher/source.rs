@@ -53,7 +53,15 @@ pub(crate) enum ProblemClass {
     SurplusBracket,
 }
 
+/// Ends the message of each problem that FileCheck itself would not have.
+pub(super) const OWN_LIMIT: &str = " (a limit of litrun)";
+
 impl Problem {
+    /// Whether the matcher gave up, so that FileCheck's verdict is unknown.
+    pub fn is_own_limit(&self) -> bool {
+        self.message.contains(OWN_LIMIT)
+    }
+
     pub(super) fn new(at: usize, message: impl Into<String>) -> Self {
         Self {
             at: Some(at),

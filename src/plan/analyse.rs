@@ -156,6 +156,9 @@ fn fill_in(
         );
     }
 
+    test.warnings
+        .extend(lines.iter().find_map(dialect::split_path));
+
     let cwd = test.file.working_directory();
     let mut effects: Vec<_> = commands
         .iter()
@@ -180,6 +183,12 @@ fn fill_in(
     // An unknown tool may count on lit's `Output` directory without naming it.
     let needs_scratch = lines.iter().any(|line| line.uses_scratch)
         || (scratch.hidden().is_none() && effects.iter().any(|line| line.opaque));
+    let leaves_traces = |line: &Effects| !line.writes.iter().all(|path| scratch.owns(path));
+    let mut traces = effects
+        .iter()
+        .map(leaves_traces)
+        .collect::<Vec<_>>()
+        .into_iter();
     test.scratch = needs_scratch.then_some(scratch);
     test.lines.reserve_exact(lines.len());
     for (((line, command), role), target) in
@@ -198,6 +207,7 @@ fn fill_in(
             target,
             prefixes,
             role,
+            leaves_traces: traces.next() == Some(true),
             template,
         });
     }

@@ -53,6 +53,18 @@ pub(super) fn accidental_pass((line, parsed): (&RunLine, &CommandLine)) -> Optio
     ))
 }
 
+/// A warning if a path that had to be quoted is in the script of another shell, which splits it again.
+pub(super) fn split_path(line: &RunLine) -> Option<String> {
+    let quotes = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\'').count();
+    let script = line.template.split_once("sh -c ")?.1;
+    let has_bare_path = ["%s", "%S", "%t", "%T", "%p"]
+        .iter()
+        .any(|name| script.contains(&format!(" {name}")));
+    (has_bare_path && quotes(&line.command) > quotes(line.template.as_bytes())).then(|| {
+        format!("line {}: the test's path has blanks or quotes, at which `sh -c` splits it; pass it as an argument after the script", line.place.first)
+    })
+}
+
 fn inverted_variable(line: &CommandLine) -> Option<&Word> {
     line.pipelines.iter().find_map(|pipeline| {
         let invocations = || {

@@ -14,7 +14,7 @@ use crate::shell::syntax::{CommandLine, Redirect, Word};
 use crate::shell::{Invocation, READ_FILE};
 
 /// These write only to their standard streams.
-const READERS: &str = ": echo cat count diff FileCheck grep llvm-readobj llvm-readelf llvm-objdump \
+const READERS: &str = ": echo cat count diff FileCheck llvm-readobj llvm-readelf llvm-objdump \
     llvm-nm llvm-size llvm-strings llvm-bcanalyzer";
 
 /// These also write where `-o` and similar flags say.
@@ -75,6 +75,15 @@ impl Reader<'_> {
         } else if tool == "sed" {
             self.effects.opaque |=
                 !sed::is_plain_filter(words.iter().map(|word| word.text.as_slice()));
+        } else if tool == "grep" {
+            let is_recursive = |word: &Word| match word.text.as_slice() {
+                [b'-', b'-', name @ ..] => [b"rec", b"der", b"dir"]
+                    .iter()
+                    .any(|start| name.starts_with(*start)),
+                [b'-', letters @ ..] => letters.find_byteset("rRd").is_some(),
+                _ => false,
+            };
+            self.effects.open_ended |= words.iter().any(is_recursive);
         } else if tool == "env" {
             // Only the `env` program has arguments here, and it may start anything.
             self.effects.opaque |= !words.is_empty();

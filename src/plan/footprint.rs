@@ -111,7 +111,7 @@ fn changes_what_runs(word: &[u8]) -> bool {
         || (word.starts_with(b"FILECHECK_OPTS=") && word.contains(&b'@'))
 }
 
-/// Whether a flag makes a tool depend on something that no word names: a whole tree, the source
+/// Whether a flag makes a tool depend on something that no word names, or names only in a cluster: the source
 /// files in debug information, the host's processor.
 fn reads_unnamed(tool: &str, word: &[u8]) -> bool {
     let has_letter = |letters: &[u8]| match word {
@@ -120,12 +120,7 @@ fn reads_unnamed(tool: &str, word: &[u8]) -> bool {
         _ => false,
     };
     match tool {
-        "grep" => {
-            (has_letter(b"rRdf") && word != b"-f")
-                || [&b"--rec"[..], b"--der", b"--dir"]
-                    .iter()
-                    .any(|flag| word.starts_with(flag))
-        }
+        "grep" => has_letter(b"f") && word != b"-f",
         "llvm-objdump" => has_letter(b"S") || word.ends_with(b"-source"),
         _ => word == b"native" || word.ends_with(b"=native"),
     }

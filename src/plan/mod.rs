@@ -99,6 +99,8 @@ pub(crate) struct Line {
     pub target: Target,
     pub prefixes: Vec<String>,
     pub role: Role,
+    /// Whether it writes or removes a file that is not among the test's temporary ones.
+    pub leaves_traces: bool,
     /// The command before its paths were filled in.
     pub template: String,
 }

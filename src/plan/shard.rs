@@ -4,6 +4,8 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
+use rayon::prelude::*;
+
 use super::Selection;
 use crate::discovery::TestFile;
 use crate::outcome::Shard;
@@ -36,6 +38,21 @@ impl Sharding {
         hasher.update(selection.describe().as_bytes());
         for ((name, owner), file) in names.iter().zip(&owners).zip(files) {
             hasher.update(format!("\n{name}\n{owner}{:?}", file.lines).as_bytes());
+        }
+        // The results of a shard from before an edit must not stand in for one that died.
+        let content = |file: &TestFile| {
+            super::analyse::read(&file.source())
+                .map(|bytes| blake3::hash(&bytes))
+                .ok()
+        };
+        for hash in files
+            .par_iter()
+            .map(content)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .flatten()
+        {
+            hasher.update(hash.as_bytes());
         }
         let fingerprint = hasher.finalize().to_hex()[..32].into();
         Split {

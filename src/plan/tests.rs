@@ -121,7 +121,7 @@ fn a_line_that_names_what_another_writes_is_dependent() {
         "cat < %S/../src/a.s",
         "FileCheck --input-file=a.s %s",
         "cat *",
-        "grep -r x .",
+        "grep -qr x",
         "echo %{readfile:a.s}",
     ] {
         check_roles(&[reader, "llc %s", PLAIN], "DDI");

@@ -1,10 +1,10 @@
-//! litrun's own response to INT, TERM and HUP.
+//! litrun's own response to INT, TERM, HUP and QUIT.
 
 use std::io;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 /// `timeout` and some CI agents signal a process and then its group. That is one request to stop.
@@ -15,7 +15,7 @@ static RECEIVED: OnceLock<i32> = OnceLock::new();
 /// Records the first signal for `received`. A second one kills every child and exits at once.
 pub(crate) fn listen() -> io::Result<()> {
     // Catching XFSZ turns a write past `ulimit -f` into an error that can be reported.
-    let mut wanted = vec![SIGINT, SIGTERM, SIGXFSZ];
+    let mut wanted = vec![SIGINT, SIGTERM, SIGQUIT, SIGXFSZ];
     if !is_ignored(SIGHUP) {
         wanted.push(SIGHUP);
     }

@@ -57,6 +57,16 @@ impl Destination {
                 kind: Kind::Stream,
             });
         }
+        let is_test = |old: Vec<u8>| {
+            !old.starts_with(b"{")
+                && !old.starts_with(b"<")
+                && memchr::memmem::find(&old, b"RUN:").is_some()
+        };
+        if files::read_at_most(&path, 64 << 20).is_ok_and(is_test) {
+            return Err(io::Error::other(
+                "that file is a test; give the report a name of its own",
+            ));
+        }
         let (Some(directory), Some(name)) = (path.parent(), path.file_name()) else {
             return Err(ErrorKind::InvalidFilename.into());
         };

@@ -1,6 +1,6 @@
 //! The state that the workers on one test share: which lines have started, and how they ended.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::Stop;
@@ -17,6 +17,7 @@ const AFTER_FAILURE_FACTOR: u32 = 5;
 pub(super) struct Attempt<'a> {
     pub test: &'a Test,
     state: Mutex<State>,
+    recorded: Condvar,
 }
 
 #[derive(Default)]
@@ -60,6 +61,7 @@ impl<'a> Attempt<'a> {
     pub fn new(test: &'a Test, units: usize) -> Self {
         Self {
             test,
+            recorded: Condvar::new(),
             state: Mutex::new(State {
                 units_left: units,
                 ..State::default()
@@ -82,6 +84,7 @@ impl<'a> Attempt<'a> {
 
     pub fn record(&self, line: usize, record: Record) {
         self.lock().slots[line] = Slot::Done(Box::new(record));
+        self.recorded.notify_all();
     }
 
     /// Notes what the cache did for lines that have a record.
@@ -99,6 +102,19 @@ impl<'a> Attempt<'a> {
         if !state.warnings.contains(&warning) {
             state.warnings.push(warning);
         }
+    }
+
+    /// Waits for the running lines above `line`, and says whether none of those above has failed.
+    pub fn all_pass_before(&self, line: usize) -> bool {
+        let is_running = |slot: &Slot| matches!(slot, Slot::Running(_));
+        let state = self.recorded.wait_while(self.lock(), |state| {
+            state.slots.iter().take(line).any(is_running)
+        });
+        let state = state.unwrap_or_else(PoisonError::into_inner);
+        let mut records = state.slots.iter().take(line).filter_map(Slot::record);
+        records.all(|record| {
+            record.account.failure.is_none() && matches!(record.halt, None | Some(Halt::Bypassed))
+        })
     }
 
     /// Counts a unit as finished. After the last one, the caller gets the whole state.

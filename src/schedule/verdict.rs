@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::attempt::{Halt, Record, Slot, State};
-use crate::outcome::{Code, Reason, RunCode, RunResult, TestResult};
+use crate::outcome::{Code, FailureKind, Reason, RunCode, RunResult, TestResult};
 use crate::plan::{Line, Role, Test};
 use crate::text;
 
@@ -60,6 +60,7 @@ pub(super) fn of_attempt(test: &Test, state: State) -> TestResult {
 
 /// Gives the last attempt's result its final code.
 pub(super) fn settle(result: &mut TestResult) {
+    let first_failure = result.runs.iter().find_map(|run| run.kind);
     let (code, why) = match result.code {
         Code::Pass if !result.earlier_attempts.is_empty() => (Code::FlakyPass, None),
         Code::Pass if result.xfail && result.partial => (
@@ -70,7 +71,10 @@ pub(super) fn settle(result: &mut TestResult) {
             Code::Xpass,
             Some("the test passed although its XFAIL says it fails"),
         ),
-        Code::Fail if result.xfail => (Code::Xfail, None),
+        // The output limit is litrun's, so it is not the failure that the test expects.
+        Code::Fail if result.xfail && first_failure != Some(FailureKind::OutputLimit) => {
+            (Code::Xfail, None)
+        }
         code => (code, None),
     };
     result.code = code;

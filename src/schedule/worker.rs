@@ -168,6 +168,10 @@ impl Worker<'_> {
                 Role::Empty => {}
                 // No line may start before those above it have, whoever runs them.
                 Role::Independent => self.run_independent(job, index),
+                // lit would not have reached it, and its changes could not be undone.
+                Role::Dependent if line.leaves_traces && !job.attempt.all_pass_before(index) => {
+                    break;
+                }
                 Role::Dependent
                     if job.attempt.claim(index) && self.take_line(job, index, &mut sitting) => {}
                 Role::Dependent => break,

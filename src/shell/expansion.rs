@@ -39,12 +39,16 @@ fn read_files(mut text: &[u8], cwd: &Path) -> Result<Vec<u8>, Fault> {
         let path = cwd.join(OsStr::from_bytes(name));
         argument.extend_from_slice(before);
         let room = MAX_ARGUMENT.saturating_sub(argument.len() as u64);
-        argument.extend(crate::files::read_at_most(&path, room).map_err(|error| {
-            Fault::Refused(format!(
-                "`%{{readfile}}` cannot read {}: {error}",
-                path.display()
-            ))
-        })?);
+        argument.extend(
+            crate::files::open(&path)
+                .and_then(|file| crate::files::read_all(&file, room, &|| true))
+                .map_err(|error| {
+                    Fault::Refused(format!(
+                        "`%{{readfile}}` cannot read {}: {error}",
+                        path.display()
+                    ))
+                })?,
+        );
         text = after;
     }
     argument.extend_from_slice(text);

@@ -5,7 +5,7 @@
 //! and keeps its real status. A builtin runs once its input is complete.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::ErrorKind;
 
 use super::builtin::{Builtin, Call, Output};
 use super::flow::{Link, Outlets};
@@ -16,6 +16,7 @@ use super::running::{self, Running};
 use super::stage::{self, Company, Prepared, Program};
 use super::state::{Host, State};
 use super::syntax::Command;
+use crate::files;
 use crate::process::{Environment, Group, Status};
 
 /// Runs the commands and records each in `executed`. The status is the last one that is a failure,
@@ -221,14 +222,16 @@ impl Pending {
         let mut stdin = stage.input.take();
         if let Some(file) = self.stdin {
             let limit = host.options.max_output;
-            stdin.clear();
-            file.take(limit.saturating_add(1)).read_to_end(&mut stdin)?;
-            if stdin.len() as u64 > limit {
-                return Err(Fault::Flood {
+            stdin = files::read_all(&file, limit, host.should_stop).map_err(|error| match error
+                .kind()
+            {
+                ErrorKind::FileTooLarge => Fault::Flood {
                     program: argv[0].clone(),
                     limit,
-                });
-            }
+                },
+                ErrorKind::TimedOut => Fault::Stopped,
+                _ => error.into(),
+            })?;
         }
         let env = self.env.as_ref().unwrap_or(&state.env);
         let output = filter(Call {
@@ -242,6 +245,11 @@ impl Pending {
         // A builtin that gave up part of the way has no verdict that `not` could invert.
         if (host.should_stop)() {
             Err(Fault::Stopped)
+        } else if let Some(why) = output.limit_reached {
+            Err(Fault::Broken(format!(
+                "{} gave up: {why}",
+                argv[0].display()
+            )))
         } else {
             Ok(output)
         }

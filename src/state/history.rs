@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
-use crate::outcome::{Code, RunCode, TestResult};
+use crate::outcome::{Code, RunCode, RunResult, TestResult};
 
 const FORMAT: u32 = 1;
 
@@ -53,11 +53,9 @@ impl History {
     fn record(&mut self, test: &TestResult) {
         let entry = self.tests.entry(test.name()).or_default();
         // A partly selected XFAIL test is SKIPPED too, although its lines ran.
-        let is_unreached = test.code == Code::Skipped
-            && test
-                .runs
-                .iter()
-                .all(|run| run.code != RunCode::Pass || !test.xfail);
+        let was_cut = |run: &RunResult| run.code == RunCode::Skipped && !run.command.is_empty();
+        let is_unreached =
+            test.code == Code::Skipped && (test.runs.is_empty() || test.runs.iter().any(was_cut));
         entry.last = match entry.last {
             _ if test.code.is_failure() => Last::Failed,
             Last::Fine if is_unreached => Last::Unreached,

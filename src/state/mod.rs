@@ -66,8 +66,11 @@ impl State {
 
     /// `test` is relative to the root of `suite`, which is one of those opened.
     pub fn scratch(&self, suite: &Suite, test: &Path) -> Scratch {
+        let workspace = &self.suites[&suite.name].workspace;
         match suite.scratch {
-            ScratchLayout::Private => self.suites[&suite.name].workspace.scratch_for(test),
+            ScratchLayout::Private => workspace.scratch_for(test),
+            // The `Output` directories are the first run's.
+            ScratchLayout::Output if !workspace.is_first() => workspace.scratch_for(test),
             ScratchLayout::Output => {
                 let output = suite.exec_root.join(test).with_file_name(output::OUTPUT);
                 let leftovers = self.outputs.leftovers(&output, suite.root.join(test));

@@ -39,6 +39,11 @@ impl Workspace {
         }
     }
 
+    /// Whether no other run held the directory when this one claimed it.
+    pub fn is_first(&self) -> bool {
+        self.scratch.ends_with("tmp")
+    }
+
     /// `test` is relative to its suite's root.
     pub fn scratch_for(&self, test: &Path) -> Scratch {
         Scratch {

@@ -146,6 +146,15 @@ fn a_tool_from_another_directory_than_llc_s_is_named() {
 }
 
 #[test]
+fn an_llc_from_outside_the_directories_given_is_named() {
+    let suite = Suite::of("RUN: llc --version");
+    suite
+        .file("bin/unbuilt", "")
+        .run(["--path", "bin"])
+        .says("warning: no --path or `path` directory has llc");
+}
+
+#[test]
 fn no_filecheck_not_or_count_has_to_be_installed() {
     let suite = Suite::new();
     for trap in ["FileCheck", "not", "count"] {

@@ -69,6 +69,22 @@ fn symbolic_links_are_followed_and_their_loops_end() {
 }
 
 #[test]
+fn a_link_that_two_other_links_lead_to_is_followed_from_both() {
+    let suite = Suite::new();
+    suite
+        .file("Inputs/common/t.t", "RUN: :")
+        .file("Inputs/real/notes", "");
+    for (target, link) in [
+        ("Inputs/real", "a"),
+        ("Inputs/real", "b"),
+        ("../common", "Inputs/real/c"),
+    ] {
+        symlink(target, suite.root.join(link)).unwrap();
+    }
+    suite.run_all().gives("a/c/t.t=PASS b/c/t.t=PASS");
+}
+
+#[test]
 fn directories_that_all_link_to_each_other_are_walked_in_bounded_work() {
     let suite = Suite::new();
     for from in 0..12 {
@@ -81,7 +97,7 @@ fn directories_that_all_link_to_each_other_are_walked_in_bounded_work() {
             .unwrap();
         }
     }
-    assert!(suite.run(["-q"]).exits(0).tests().len() <= 12 + 2 * 12 * 12);
+    assert!(suite.run(["-q"]).exits(0).tests().len() <= 12 + 17 * 12 * 12);
 }
 
 #[test]

@@ -138,7 +138,7 @@ fn a_process_that_leaves_its_group_is_still_ended() {
 
 #[test]
 fn a_signal_stops_the_children_and_still_writes_the_reports() {
-    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT] {
         let suite = suite_of("RUN: true");
         suite.file("b.t", "RUN: hang").file("c.t", "RUN: true");
         let child = start(&suite);
@@ -215,12 +215,38 @@ fn endless_output_fails_its_own_test_wherever_it_goes() {
             .says("exceeded the output limit of 2 MiB");
         assert_no_survivors(&suite);
     }
-    for line in ["cat /dev/zero", "count 1 < /dev/zero"] {
-        Suite::of(format!("RUN: {line}"))
-            .config("max_output = \"1M\"")
-            .run_all()
-            .gives("a.t=FAIL")
-            .says("limit");
+}
+
+#[test]
+fn neither_not_nor_xfail_turns_a_limit_into_a_pass() {
+    let deep = format!("CHECK: {{{{{}a{}}}}}", "(".repeat(400), ")".repeat(400));
+    for line in [
+        "cat /dev/zero",
+        "count 1 < /dev/zero",
+        "diff /dev/zero %s",
+        "FileCheck /dev/zero",
+        "FileCheck %s < %s",
+        "yes",
+    ] {
+        let suite = Suite::of(format!("RUN: not {line}\n{deep}"));
+        suite.file("b.t", format!("RUN: {line}\nXFAIL: *\n{deep}"));
+        let run = suite.run(["--max-output", "1M"]).says("limit");
+        assert!(
+            run.tests()
+                .iter()
+                .all(|test| test["code"] == "FAIL" || test["code"] == "UNRESOLVED"),
+            "{}",
+            run.text()
+        );
+    }
+}
+
+#[test]
+fn a_builtin_that_waits_on_a_named_pipe_times_out() {
+    for line in ["cat %t", "diff %t %s", "FileCheck %t", "count 0 < %t"] {
+        Suite::of(format!("RUN: mkfifo %t && {line}"))
+            .run(["--timeout", "0.5"])
+            .gives("a.t=TIMEOUT");
     }
 }
 

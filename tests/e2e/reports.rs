@@ -131,7 +131,7 @@ fn junit_stays_small_however_much_fails() {
 #[test]
 fn report_paths_are_checked_before_the_run_and_their_directories_made() {
     let suite = Suite::of("RUN: touch ran");
-    for bad in ["a.t/r.xml", ".", "results.json"] {
+    for bad in ["a.t/r.xml", "a.t", ".", "results.json"] {
         suite.run(["--junit", bad]).exits(2).says(bad);
         assert!(!suite.root.join("ran").exists());
     }

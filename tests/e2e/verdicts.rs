@@ -128,6 +128,16 @@ fn independent_lines_all_run_and_dependent_ones_stop() {
 }
 
 #[test]
+fn a_line_that_changes_real_files_never_runs_after_a_failure() {
+    let suite = Suite::of("RUN: grep -q absent /dev/null\nRUN: rm precious");
+    suite
+        .file("precious", "")
+        .run(["-j2"])
+        .ran("1=FAIL 2=SKIPPED");
+    assert!(suite.root.join("precious").exists());
+}
+
+#[test]
 fn independent_lines_run_at_the_same_time() {
     // Each line ends only once the other has begun.
     let suite = Suite::of("RUN: meet a b\nRUN: meet b a");

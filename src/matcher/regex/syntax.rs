@@ -2,6 +2,7 @@
 
 use super::bracket::{self, ByteSet};
 use crate::matcher::cursor::Cursor;
+use crate::matcher::source::OWN_LIMIT;
 
 const MAX_DEPTH: usize = 200;
 const MAX_BOUND: u32 = 255;
@@ -57,9 +58,9 @@ pub(crate) enum RegexError {
     Collation,
     #[error("invalid backreference number")]
     BackReference,
-    #[error("groups are nested more than {MAX_DEPTH} deep")]
+    #[error("groups are nested more than {MAX_DEPTH} deep{OWN_LIMIT}")]
     TooDeep,
-    #[error("more than {MAX_SIZE} elements with the repetitions written out")]
+    #[error("more than {MAX_SIZE} elements with the repetitions written out{OWN_LIMIT}")]
     TooLarge,
 }
 

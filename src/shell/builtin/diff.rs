@@ -14,7 +14,11 @@ use super::flags::{Accepted, Arguments};
 use super::{Call, Output};
 
 pub(super) fn diff(call: Call) -> Output {
-    compare(call).unwrap_or_else(|error| Output::complaining(format!("diff: {error}")))
+    compare(call).unwrap_or_else(|error| {
+        let mut output = Output::default();
+        output.trouble("diff", &error);
+        output
+    })
 }
 
 fn compare(call: Call) -> io::Result<Output> {

@@ -26,7 +26,7 @@ pub(super) fn cat(mut call: Call) -> Output {
                 .iter()
                 .for_each(|&byte| show(byte, &mut output.stdout)),
             Ok(bytes) => output.stdout.extend(bytes),
-            Err(error) => output.complain(format!("cat: {error}")),
+            Err(error) => output.trouble("cat", &error),
         }
         // The pipeline refuses this much output, so there is no use in gathering more.
         if output.stdout.len() as u64 > call.host.options.max_output {
@@ -108,6 +108,7 @@ pub(super) fn filecheck(call: Call) -> Output {
         status: check.exit_code(),
         stdout: check.stdout().into(),
         stderr: Vec::new(),
+        limit_reached: check.limit_reached().map(String::from),
         check: Some(check),
     }
 }

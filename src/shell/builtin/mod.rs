@@ -17,8 +17,8 @@ pub(super) use filters::compare_count;
 use super::outcome::Fault;
 use super::stage::Company;
 use super::state::{Host, State};
-use crate::filecheck;
 use crate::process::Environment;
+use crate::{filecheck, files};
 
 #[derive(Clone, Copy)]
 pub(super) enum Builtin {
@@ -69,11 +69,14 @@ pub(super) struct Call<'a> {
 impl Call<'_> {
     /// The bytes of a file operand. `-` is stdin, which can be read once.
     fn read(&mut self, name: &OsStr) -> io::Result<Vec<u8>> {
-        if name == "-" || name == "/dev/stdin" {
+        if files::is_stdin(name.as_ref()) {
             return Ok(std::mem::take(&mut self.stdin));
         }
-        crate::files::read_at_most(&self.cwd.join(name), self.host.options.max_output)
-            .map_err(|error| io::Error::other(format!("{}: {error}", name.display())))
+        let file = files::open(&self.cwd.join(name));
+        file.and_then(|file| {
+            files::read_all(&file, self.host.options.max_output, self.host.should_stop)
+        })
+        .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", name.display())))
     }
 }
 
@@ -82,6 +85,8 @@ pub(super) struct Output {
     pub status: u8,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// The limit of litrun's that it ran into. Its status is then no answer that `not` may invert.
+    pub limit_reached: Option<String>,
     /// FileCheck's result, whose diagnostics are rendered only if something will read them.
     pub check: Option<filecheck::Finished>,
 }
@@ -98,6 +103,14 @@ impl Output {
     fn complain(&mut self, message: impl std::fmt::Display) {
         self.status = 1;
         self.stderr.extend(format!("{message}\n").into_bytes());
+    }
+
+    /// Complains of a file that could not be read.
+    fn trouble(&mut self, command: &str, error: &io::Error) {
+        self.complain(format_args!("{command}: {error}"));
+        if error.kind() == io::ErrorKind::FileTooLarge {
+            self.limit_reached = Some(error.to_string());
+        }
     }
 
     fn complaining(message: impl std::fmt::Display) -> Self {
