@@ -90,10 +90,7 @@ pub fn test_script(data: &[u8]) {
         condition.holds(&features);
     }
     let context = script::Context {
-        substitutions: &[script::Substitution {
-            pattern: "%llc".into(),
-            value: "llc %s %%".into(),
-        }],
+        substitutions: &[script::Substitution::literal("%llc", "llc %s %%")],
         features: &features,
         paths: script::Paths {
             shell: crate::shell::ShellMode::Internal,

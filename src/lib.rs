@@ -11,7 +11,8 @@ mod discovery;
 mod explain;
 mod filecheck;
 mod files;
-#[cfg(fuzzing)]
+// Test builds include it so that it keeps compiling.
+#[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod lint;
 pub mod matcher;
