@@ -107,7 +107,7 @@ fn a_stale_test_is_fixed_in_every_report() {
 
 #[test]
 fn a_new_prefix_without_checks_gets_them() {
-    let suite = checkout(&stale(&[("gfx900", "GCN"), ("gfx1100", "NEW")]));
+    let suite = checkout(&stale(&[("gfx900", "GCN"), ("gfx1010", "NEW")]));
     update(&suite).exits(0).gives("a.ll=FIXED");
     assert!(suite.read("a.ll").contains("; NEW: v_add_nc_u32"));
 }
