@@ -12,6 +12,8 @@ _OPTIONAL = rb"(?:[*?]|\{0|\(\))"
 _FAULTS = {
     "an anchor in a group that is referred back to": (
         rb"\[\[(\$?\w+):.*" + _ANCHOR + rb".*\[\[\1\]\]|\(.*" + _ANCHOR + rb".*\).*\\[1-9]"
+        # A regex block with alternatives is a group too.
+        + rb"|\{\{(?=" + _IN_BLOCK + rb"\|).*" + _ANCHOR + rb".*\}\}.*\\[1-9]"
     ),
     "a repeated anchor": rb"\([^()]*" + _ANCHOR + rb"[^()]*\)\{\d|\$\{\d|(\[\[:[<>]:\]\]).*\1",
     "alternatives that can match nothing, at the start of a pattern": (
