@@ -1,4 +1,5 @@
-//! Compiles the fork server's preloaded library, which the litrun binary carries inside itself.
+//! Compiles the fork server's preloaded library, which the litrun binary carries inside itself,
+//! and chooses how that binary is linked.
 
 use std::env;
 use std::ffi::OsString;
@@ -18,6 +19,11 @@ fn main() {
     if supported {
         compile_preload();
         println!("cargo::rustc-cfg=fork_server");
+    }
+    // Relocating the binary's tables at each start costs as much as a typical check does, and
+    // `litrun filecheck` is started once for each check.
+    if supported && target("ARCH") == "x86_64" && !target("FEATURE").contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
 }
 

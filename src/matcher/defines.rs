@@ -62,9 +62,15 @@ pub(super) fn evaluate<'a>(
                 ..
             }) => match expression.evaluate(&values) {
                 Ok(number) => values.set(variable.id, Value::Number(number)),
-                Err(faults) => problems.extend(faults.iter().map(|fault| {
-                    Problem::unplaced(fault.message(source)).with_class(ProblemClass::Value)
-                })),
+                Err(faults) => {
+                    // A definition that fails leaves its name free for a later one.
+                    if values.number(variable.id).is_none() {
+                        symbols.get(&source[variable.name]).format = None;
+                    }
+                    problems.extend(faults.iter().map(|fault| {
+                        Problem::unplaced(fault.message(source)).with_class(ProblemClass::Value)
+                    }));
+                }
             },
             Ok(_) => problems.push(Problem::new(
                 cursor.end,

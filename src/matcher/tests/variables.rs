@@ -78,6 +78,15 @@ fn scopes_drop_strings_and_numbers_without_a_dollar_at_every_label() {
 }
 
 #[test]
+fn a_definition_that_fails_does_not_clash_with_a_later_one() {
+    for later in ["#%x,N=0xa", "N=a"] {
+        let parsed =
+            crate::matcher::CheckFile::parse("C: x\n", options().define("#N=X").define(later));
+        assert_eq!(parsed.unwrap_err().problems.len(), 1, "{later}");
+    }
+}
+
+#[test]
 fn definitions_of_the_command_line_come_first() {
     let mut options = options();
     options
