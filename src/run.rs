@@ -14,7 +14,7 @@ use crate::lint::Reminder;
 use crate::outcome::{Event, Results};
 use crate::plan::{self, Plan};
 use crate::process::{self, Launcher, signals};
-use crate::report::{self, Console, Reports, Terminal, diagnose};
+use crate::report::{self, Console, Reports, Terminal, message};
 use crate::schedule::{self, Resources, Stop};
 use crate::state::{Access, State};
 use crate::text;
@@ -99,10 +99,7 @@ pub(crate) fn take_charge() -> Result<()> {
 /// The tests that the paths name; at least one.
 pub(crate) fn discover(options: &Options) -> Result<Vec<TestFile>> {
     let found = discovery::discover(&options.paths, &options.config)?;
-    found
-        .warnings
-        .iter()
-        .for_each(|warning| diagnose("warning", warning));
+    found.warnings.iter().for_each(message::warning);
     if found.tests.is_empty() {
         bail!("no tests were found");
     }
@@ -118,7 +115,7 @@ pub(crate) fn conclude(
     let written = reports.finish(results, terminal);
     match signals::received() {
         Some(signal) => {
-            written.unwrap_or_else(|error| diagnose("error", error));
+            written.unwrap_or_else(message::error);
             Ok(Conclusion::Signalled(signal))
         }
         None if results.interrupted => {
@@ -208,12 +205,10 @@ impl<'a> Round<'a> {
         start: Start,
     ) -> Result<Self> {
         let state = State::open(files.iter().map(|test| &*test.suite), access)?;
-        state.notes.iter().for_each(|note| diagnose("note", note));
+        state.notes.iter().for_each(message::note);
         let pool = pool(options.workers.min(files.len()))?;
         let plan = pool.install(|| plan::plan(files, request, &state))?;
-        plan.warnings
-            .iter()
-            .for_each(|warning| diagnose("warning", warning));
+        plan.warnings.iter().for_each(message::warning);
         Ok(Self {
             plan,
             options,
@@ -246,10 +241,9 @@ impl<'a> Round<'a> {
         if self.options.record
             && let Err(error) = self.state.record(&ending.results)
         {
-            diagnose(
-                "warning",
-                format_args!("cannot save the run state, which --filter-failed needs: {error}"),
-            );
+            message::warning(format_args!(
+                "cannot save the run state, which --filter-failed needs: {error}"
+            ));
         }
         ending.results.unpack();
         Ok(ending)
@@ -318,28 +312,22 @@ fn execute(
     });
 
     if let Some(stop) = stop.filter(|&stop| stop != Stop::Listener) {
-        diagnose(
-            "warning",
-            format_args!("{}, so the remaining tests were skipped", stop.describe()),
-        );
+        message::warning(format_args!(
+            "{}, so the remaining tests were skipped",
+            stop.describe()
+        ));
     }
     if options.debug {
-        launcher
-            .notes()
-            .iter()
-            .for_each(|note| diagnose("debug", note));
+        launcher.notes().iter().for_each(message::debug);
     }
     drop(launcher);
     if let Some(Err(error)) = cache.map(Cache::close) {
-        diagnose("warning", format_args!("cannot add to the cache: {error}"));
+        message::warning(format_args!("cannot add to the cache: {error}"));
     }
     if let orphans @ 1.. = process::end_orphans() {
-        diagnose(
-            "warning",
-            format_args!(
-                "tests leaked {orphans} background process(es) outside their process groups, which were killed"
-            ),
-        );
+        message::warning(format_args!(
+            "tests leaked {orphans} background process(es) outside their process groups, which were killed"
+        ));
     }
     Ok(Ending { results, rewritten })
 }
@@ -403,10 +391,7 @@ fn run_and_update(
 fn launcher(round: &Round) -> Launcher {
     let is_single = matches!(&round.plan.tests[..], [test] if test.lines.iter().filter(|line| line.role != plan::Role::Empty).count() == 1);
     if is_single && round.options.debug {
-        diagnose(
-            "debug",
-            "tools are spawned, since a single RUN line cannot repay a fork server",
-        );
+        message::debug("tools are spawned, since a single RUN line cannot repay a fork server");
     }
     if round.options.fork_server && !is_single {
         Launcher::with_fork_server()

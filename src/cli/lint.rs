@@ -12,7 +12,7 @@ use super::values::seconds;
 use crate::config::{LintPolicy, Overrides, Rule};
 use crate::lint::{self, Format};
 use crate::process::signals;
-use crate::report::{Terminal, diagnose};
+use crate::report::{Terminal, message};
 use crate::run::{self, Conclusion};
 use crate::{discovery, text};
 
@@ -67,15 +67,12 @@ impl LintArgs {
             enable: self.enable.into_iter().collect(),
         };
         let found = discovery::discover(&self.paths, &overrides)?;
-        (found.warnings.iter()).for_each(|warning| diagnose("warning", warning));
+        (found.warnings.iter()).for_each(message::warning);
         let (for_lit, tests): (Vec<_>, Vec<_>) =
             (found.tests.into_iter()).partition(|test| test.delegated.is_some());
         if !for_lit.is_empty() {
             let count = crate::text::count(for_lit.len(), "test");
-            diagnose(
-                "warning",
-                format_args!("passing over {count} that only lit can read"),
-            );
+            message::warning(format_args!("passing over {count} that only lit can read"));
         }
         if tests.is_empty() {
             bail!("no tests were found");

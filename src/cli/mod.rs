@@ -22,7 +22,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::FromArgMatches;
 
-use crate::report::{Reports, Terminal, count_warnings, diagnose};
+use crate::report::{Reports, Terminal, message};
 use crate::run::{self, Conclusion};
 use crate::shell::standalone;
 use crate::{filecheck, merge};
@@ -46,7 +46,7 @@ pub fn main() -> ExitCode {
         _ => Ok(status),
     });
     ExitCode::from(status.unwrap_or_else(|error| {
-        diagnose("error", format_args!("{error:#}"));
+        message::error(format_args!("{error:#}"));
         crate::process::signals::received().map_or(ERROR, |signal| 128 + signal as u8)
     }))
 }
@@ -95,14 +95,11 @@ fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
     };
     args.report.verbosity.diagnostics.impose();
     if args.execution.incremental {
-        diagnose(
-            "warning",
-            "--incremental has no effect: last time's failures always start first",
-        );
+        message::warning("--incremental has no effect: last time's failures always start first");
     }
     let ignore_fail = args.report.ignore_fail;
     let conclusion = command(&args.resolve()?, terminal)?;
-    count_warnings();
+    message::count_warnings();
     Ok(exit_status(conclusion, ignore_fail))
 }
 
@@ -122,8 +119,7 @@ fn exit_status(conclusion: Conclusion, ignore_fail: bool) -> u8 {
     match conclusion {
         Conclusion::Failures if !ignore_fail => FAILURES,
         Conclusion::Failures => {
-            diagnose(
-                "note",
+            message::note(
                 "the exit status is 0 in spite of the failures, as --ignore-fail was given",
             );
             0

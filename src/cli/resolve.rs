@@ -8,7 +8,7 @@ use super::args::{RunArgs, ShardArgs};
 use super::shard::{Position, ShardChoice};
 use crate::explain::Reproducer;
 use crate::plan::{self, Order, RunLines, Selection, Sharding};
-use crate::report::{self, Diagnostics};
+use crate::report::{self, message::Level};
 use crate::shell::FileCheckMode;
 use crate::{config, run, schedule};
 
@@ -26,7 +26,7 @@ impl RunArgs {
             cache,
             edit_loop,
         } = self;
-        let is_quiet = report.verbosity.diagnostics == Diagnostics::Error;
+        let is_quiet = report.verbosity.diagnostics == Level::Error;
         let for_lit = instruments
             .for_lit()
             .chain(is_quiet.then(|| "--quiet".into()));

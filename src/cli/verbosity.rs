@@ -3,7 +3,8 @@
 use clap::builder::{EnumValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum};
 
-use crate::report::{Diagnostics, Which};
+use crate::report::Which;
+use crate::report::message::Level;
 
 /// How many failures `-s` prints in full.
 const SUCCINCT_LOGS: usize = 3;
@@ -12,7 +13,7 @@ const SUCCINCT_LOGS: usize = 3;
 #[derive(Default)]
 pub(super) struct VerbosityArgs {
     pub results: Option<Which>,
-    pub diagnostics: Diagnostics,
+    pub diagnostics: Level,
     pub terse: bool,
     logs: Option<Which>,
     progress_bar: Option<bool>,
@@ -61,7 +62,7 @@ impl VerbosityArgs {
             }
             Setting::Quiet => {
                 (self.results, self.logs) = (Some(Which::Failed), Some(Which::Off));
-                (self.diagnostics, self.terse) = (Diagnostics::Error, true);
+                (self.diagnostics, self.terse) = (Level::Error, true);
             }
         }
     }
@@ -71,7 +72,7 @@ impl VerbosityArgs {
 enum Setting {
     Logs(Which),
     Results(Which),
-    Diagnostics(Diagnostics),
+    Diagnostics(Level),
     Terse(bool),
     ProgressBar(bool),
     Succinct,

@@ -18,7 +18,7 @@ use crate::matcher::LineIndex;
 use crate::outcome::{Code, Event, RunCode, TestResult};
 use crate::plan::{self, Footprint, Order, Plan, RunLines, Selection};
 use crate::process::{self, Launcher, signals};
-use crate::report::diagnose;
+use crate::report::message;
 use crate::schedule::{self, Resources};
 use crate::state::{Access, State};
 use crate::text;
@@ -59,10 +59,10 @@ pub(crate) fn fix(report: &Report, pool: &ThreadPool) -> Result<usize> {
         match repaired {
             Ok(count) => kept += count,
             Err(_) if signals::received().is_some() => break,
-            Err(why) => diagnose(
-                "warning",
-                format_args!("{} is not repaired: {why:#}", render::shown(file)),
-            ),
+            Err(why) => message::warning(format_args!(
+                "{} is not repaired: {why:#}",
+                render::shown(file)
+            )),
         }
     }
     drop(launcher);
@@ -150,10 +150,9 @@ impl<'a> Trials<'a> {
         }
         let shown = render::shown(self.file);
         for (line, why) in refused {
-            diagnose(
-                "note",
-                format_args!("{shown}:{line}: the repair is not kept, because {why}"),
-            );
+            message::note(format_args!(
+                "{shown}:{line}: the repair is not kept, because {why}"
+            ));
         }
         if !kept.is_empty() {
             if super::read(self.file)? != self.original {
@@ -163,10 +162,10 @@ impl<'a> Trials<'a> {
             crate::files::write_atomically(&self.file.canonicalize()?, |file| {
                 file.write_all(&contents)
             })?;
-            diagnose(
-                "note",
-                format_args!("{shown}: kept {}", text::count(kept.len(), "repair")),
-            );
+            message::note(format_args!(
+                "{shown}: kept {}",
+                text::count(kept.len(), "repair")
+            ));
         }
         Ok(kept.len())
     }

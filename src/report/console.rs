@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::io::IsTerminal;
 
 use super::entry::Entries;
+use super::message;
 use super::progress::Progress;
-use super::terminal::{Terminal, diagnose};
+use super::terminal::Terminal;
 use super::verbosity::{Verbosity, Which};
 use crate::outcome::{Event, TestResult};
 use crate::plan::Plan;
@@ -58,7 +59,7 @@ impl<'a> Console<'a> {
             self.header(workers);
         }
         for note in self.progress.handle(event) {
-            self.progress.suspend(|| diagnose("note", note));
+            self.progress.suspend(|| message::note(note));
         }
         match event {
             Event::TestFinished { result, .. } => {
@@ -115,9 +116,9 @@ impl<'a> Console<'a> {
             self.warnings += 1;
             self.progress.suspend(|| {
                 match self.warnings.checked_sub(self.verbosity.max_warnings()) {
-                    Some(1) => diagnose("note", "more tests have warnings (-v shows all)"),
+                    Some(1) => message::note("more tests have warnings (-v shows all)"),
                     Some(2..) => {}
-                    _ => diagnose("warning", format_args!("{}: {warning}", result.name())),
+                    _ => message::warning(format_args!("{}: {warning}", result.name())),
                 }
             });
         }

@@ -1,44 +1,20 @@
 //! GitHub Actions: annotations on the failing directives, and the tables in the job summary.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write as _;
 use std::fs::OpenOptions;
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use super::message;
 use super::tally::Tallies;
-use super::terminal::{Terminal, diagnose};
+use super::terminal::Terminal;
 use crate::outcome::{Reason, Results, TestResult};
 
 /// GitHub keeps no more than this for a job.
 const MAX_ANNOTATIONS: usize = 50;
 /// Keeps the summary far below the 1 MiB that GitHub accepts for a step.
 const MAX_ROWS: usize = 100;
-
-pub(super) fn is_active() -> bool {
-    static ACTIVE: LazyLock<bool> =
-        LazyLock::new(|| std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"));
-    *ACTIVE
-}
-
-/// Keeps the runner from taking a test's text for a workflow command, which it would for `::`
-/// at the start of a line and for `##[` anywhere.
-pub(super) fn disarm(text: &str) -> Cow<'_, str> {
-    if !is_active() {
-        return text.into();
-    }
-    let lines = text.split_inclusive('\n').map(|line| {
-        let guard = if line.trim_start().starts_with("::") {
-            "| "
-        } else {
-            ""
-        };
-        format!("{guard}{}", line.replace("##[", "##\\["))
-    });
-    lines.collect::<String>().into()
-}
 
 pub(super) fn report(results: &Results, terminal: &mut Terminal) {
     let root = project_root();
@@ -55,10 +31,10 @@ pub(super) fn report(results: &Results, terminal: &mut Terminal) {
     if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
         let file = OpenOptions::new().create(true).append(true).open(&path);
         if let Err(error) = file.and_then(|mut file| file.write_all(summary(results).as_bytes())) {
-            diagnose(
-                "warning",
-                format_args!("cannot write the job summary {}: {error}", path.display()),
-            );
+            message::warning(format_args!(
+                "cannot write the job summary {}: {error}",
+                path.display()
+            ));
         }
     }
 }

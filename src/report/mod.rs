@@ -15,6 +15,7 @@ pub(crate) mod json;
 mod junit;
 mod listing;
 mod log;
+pub(crate) mod message;
 mod progress;
 mod resultdb;
 pub(crate) mod suites;
@@ -24,6 +25,7 @@ mod terminal;
 mod trace;
 mod updates;
 mod verbosity;
+mod workflow;
 
 use std::path::PathBuf;
 
@@ -32,7 +34,7 @@ use anyhow::{Result, bail};
 pub(crate) use console::Console;
 pub(crate) use github::Annotation;
 pub(crate) use junit::JunitDetail;
-pub(crate) use terminal::{Diagnostics, Terminal, count_warnings, diagnose};
+pub(crate) use terminal::Terminal;
 pub(crate) use verbosity::{Tables, Verbosity, Which};
 
 use crate::outcome::Results;
@@ -134,7 +136,7 @@ impl<'a> Reports<'a> {
                 })
             })
             .collect();
-        if github::is_active() {
+        if workflow::is_active() {
             github::report(results, terminal);
         }
         terminal.print(&summary::render(results, &self.options.verbosity));

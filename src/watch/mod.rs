@@ -18,7 +18,7 @@ use anyhow::Result;
 use crate::discovery::TestFile;
 use crate::plan::Request;
 use crate::process::signals;
-use crate::report::{Reports, Terminal, diagnose};
+use crate::report::{Reports, Terminal, message};
 use crate::run::{self, Conclusion, Options, Round, Start};
 use crate::state::Access;
 use outputs::Outputs;
@@ -58,7 +58,7 @@ pub(crate) fn watch(options: &Options, terminal: &mut Terminal) -> Result<Conclu
             return Ok(Conclusion::Signalled(signal));
         }
         if let Err(error) = watch.round() {
-            diagnose("error", format_args!("{error:#}"));
+            message::error(format_args!("{error:#}"));
             watch.terminal.print(status::AFTER_ERROR);
         }
     }

@@ -1,0 +1,69 @@
+//! litrun's own messages, which go to stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::terminal::BOLD;
+use super::workflow;
+
+/// How serious a message is, the most serious first.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, clap::ValueEnum)]
+pub(crate) enum Level {
+    Error,
+    Warning,
+    #[default]
+    Note,
+}
+
+static LEAST_PRINTED: OnceLock<Level> = OnceLock::new();
+static WARNINGS: AtomicUsize = AtomicUsize::new(0);
+
+impl Level {
+    /// Hides what is less serious than this, for the rest of the process.
+    pub fn impose(self) {
+        LEAST_PRINTED.get_or_init(|| self);
+    }
+
+    fn is_printed(self) -> bool {
+        LEAST_PRINTED.get().is_none_or(|&least| self <= least)
+    }
+}
+
+pub(crate) fn error(message: impl Display) {
+    print("error", message);
+}
+
+pub(crate) fn warning(message: impl Display) {
+    WARNINGS.fetch_add(1, Ordering::Relaxed);
+    if Level::Warning.is_printed() {
+        print("warning", message);
+    }
+}
+
+pub(crate) fn note(message: impl Display) {
+    if Level::Note.is_printed() {
+        print("note", message);
+    }
+}
+
+/// What `--debug` asked for, which no level hides.
+pub(crate) fn debug(message: impl Display) {
+    print("debug", message);
+}
+
+/// Prints the number of warnings, if there were any. Those that were not shown count too.
+pub(crate) fn count_warnings() {
+    if let count @ 1.. = WARNINGS.load(Ordering::Relaxed) {
+        let _ = writeln!(io::stderr(), "\n{count} warning(s) in tests");
+    }
+}
+
+fn print(label: &str, message: impl Display) {
+    let message = crate::text::printable(message.to_string().as_bytes());
+    let text = format!("litrun: {BOLD}{label}:{BOLD:#} {message}\n");
+    let _ = anstream::stderr()
+        .lock()
+        .write_all(workflow::disarm(&text).as_bytes());
+}
