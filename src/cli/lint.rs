@@ -1,20 +1,16 @@
-//! The flags of `litrun lint`, and the command that they make.
+//! The flags of `litrun lint`.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
 use clap::Args;
 
 use super::python::ConfigArgs;
-use super::values::seconds;
+use super::values::{seconds, workers};
 use crate::config::{LintPolicy, Overrides, Rule};
-use crate::lint::{self, Format};
-use crate::process::signals;
-use crate::report::{Terminal, message};
-use crate::run::{self, Conclusion};
-use crate::{discovery, text};
+use crate::lint::Format;
+use crate::run;
 
 #[derive(Args)]
 pub(super) struct LintArgs {
@@ -55,58 +51,22 @@ pub(super) struct LintArgs {
 }
 
 impl LintArgs {
-    pub fn execute(self, terminal: &mut Terminal) -> Result<Conclusion> {
-        let overrides = Overrides {
-            ignore_files: self.no_config,
-            path: self.path,
-            timeout: self.timeout,
-            ..self.configs.resolve([])
-        };
-        let policy = LintPolicy {
-            allow: self.allow.into_iter().collect(),
-            enable: self.enable.into_iter().collect(),
-        };
-        let found = discovery::discover(&self.paths, &overrides)?;
-        (found.warnings.iter()).for_each(message::warning);
-        let (for_lit, tests): (Vec<_>, Vec<_>) =
-            (found.tests.into_iter()).partition(|test| test.delegated.is_some());
-        if !for_lit.is_empty() {
-            let count = crate::text::count(for_lit.len(), "test");
-            message::warning(format_args!("passing over {count} that only lit can read"));
+    pub fn resolve(self) -> run::lint::Options {
+        run::lint::Options {
+            paths: self.paths,
+            config: Overrides {
+                ignore_files: self.no_config,
+                path: self.path,
+                timeout: self.timeout,
+                ..self.configs.resolve([])
+            },
+            policy: LintPolicy {
+                allow: self.allow.into_iter().collect(),
+                enable: self.enable.into_iter().collect(),
+            },
+            format: self.format,
+            fix: self.fix,
+            workers: workers(self.workers),
         }
-        if tests.is_empty() {
-            bail!("no tests were found");
-        }
-        let workers = self
-            .workers
-            .or_else(|| std::thread::available_parallelism().ok());
-        let pool = run::pool(workers.map_or(1, NonZeroUsize::get).min(256))?;
-
-        let mut report = pool.install(|| lint::lint(&tests, &policy));
-        let kept = if self.fix {
-            lint::fix(&report, &pool)?
-        } else {
-            0
-        };
-        if let Some(signal) = signals::received() {
-            return Ok(Conclusion::Signalled(signal));
-        }
-        if kept > 0 {
-            report = pool.install(|| lint::lint(&tests, &policy));
-        }
-        self.format.print(&report.findings, terminal)?;
-        if self.format == Format::Text {
-            let repairs = match self.fix {
-                true => format!("kept {}; ", text::count(kept, "repair")),
-                false => String::new(),
-            };
-            let tests = text::count(tests.len(), "test");
-            terminal.print(&format!("Linted {tests}: {repairs}{}\n", report.tally()));
-        }
-        Ok(if report.findings.is_empty() {
-            Conclusion::Fine
-        } else {
-            Conclusion::Failures
-        })
     }
 }

@@ -23,7 +23,7 @@ use anyhow::{Result, bail};
 use clap::FromArgMatches;
 
 use crate::report::{Reports, Terminal, message};
-use crate::run::{self, Conclusion};
+use crate::run::{self, Conclusion, listing};
 use crate::shell::standalone;
 use crate::{filecheck, merge};
 use args::{Cli, Command, MergeArgs, RunArgs};
@@ -62,7 +62,7 @@ fn dispatch(cli: Cli, terminal: &mut Terminal) -> Result<u8> {
     match cli.command {
         None => run(cli.run, terminal),
         Some(Command::Run(args)) => run(*args, terminal),
-        Some(Command::Lint(args)) => args.execute(terminal).map(|end| exit_status(end, false)),
+        Some(Command::Lint(args)) => run::lint::run(&args.resolve(), terminal).map(exit_status),
         Some(Command::Merge(args)) => merge(&args, terminal),
         Some(Command::Filecheck { args }) => Ok(filecheck::main(&args)),
         Some(Command::Completions(args)) => help::print_completions(&args, terminal),
@@ -86,10 +86,10 @@ fn act_as_tool(argv: &[OsString]) -> Option<u8> {
 
 fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
     let command = match (args.python.show_suites, args.selection.show_tests) {
-        (true, true) => run::show_suites_and_tests,
-        (true, false) => run::show_suites,
-        (false, true) => run::show_tests,
-        (false, false) if args.selection.show_used_features => run::show_used_features,
+        (true, true) => listing::show_suites_and_tests,
+        (true, false) => listing::show_suites,
+        (false, true) => listing::show_tests,
+        (false, false) if args.selection.show_used_features => listing::show_used_features,
         (false, false) if args.edit_loop.watch => crate::watch::watch,
         (false, false) => run::run,
     };
@@ -98,9 +98,12 @@ fn run(args: RunArgs, terminal: &mut Terminal) -> Result<u8> {
         message::warning("--incremental has no effect: last time's failures always start first");
     }
     let ignore_fail = args.report.ignore_fail;
-    let conclusion = command(&args.resolve()?, terminal)?;
+    let mut conclusion = command(&args.resolve()?, terminal)?;
     message::count_warnings();
-    Ok(exit_status(conclusion, ignore_fail))
+    if ignore_fail {
+        conclusion = forgive(conclusion);
+    }
+    Ok(exit_status(conclusion))
 }
 
 fn merge(args: &MergeArgs, terminal: &mut Terminal) -> Result<u8> {
@@ -109,22 +112,26 @@ fn merge(args: &MergeArgs, terminal: &mut Terminal) -> Result<u8> {
     let results = merge::merge(&args.results)?;
     reports.replay(&results, terminal);
     reports.finish(&results, terminal)?;
-    Ok(exit_status(
-        Conclusion::of(&results),
-        args.report.ignore_fail,
-    ))
+    let mut conclusion = Conclusion::of(&results);
+    if args.report.ignore_fail {
+        conclusion = forgive(conclusion);
+    }
+    Ok(exit_status(conclusion))
 }
 
-fn exit_status(conclusion: Conclusion, ignore_fail: bool) -> u8 {
+/// What `--ignore-fail` makes of a conclusion.
+fn forgive(conclusion: Conclusion) -> Conclusion {
+    let Conclusion::Failures = conclusion else {
+        return conclusion;
+    };
+    message::note("the exit status is 0 in spite of the failures, as --ignore-fail was given");
+    Conclusion::Fine
+}
+
+fn exit_status(conclusion: Conclusion) -> u8 {
     match conclusion {
-        Conclusion::Failures if !ignore_fail => FAILURES,
-        Conclusion::Failures => {
-            message::note(
-                "the exit status is 0 in spite of the failures, as --ignore-fail was given",
-            );
-            0
-        }
         Conclusion::Fine => 0,
+        Conclusion::Failures => FAILURES,
         Conclusion::Signalled(signal) => 128 + signal as u8,
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::args::{RunArgs, ShardArgs};
 use super::shard::{Position, ShardChoice};
+use super::values::workers;
 use crate::explain::Reproducer;
 use crate::plan::{self, Order, RunLines, Selection, Sharding};
 use crate::report::{self, message::Level};
@@ -34,7 +35,6 @@ impl RunArgs {
         let marks = marks.resolve();
         let record = !execution.skip_test_time_recording && !marks.no_execute;
         let report = report.resolve();
-        let cores = || std::thread::available_parallelism().ok();
         let mut options = run::Options {
             paths,
             config: config::Overrides {
@@ -85,10 +85,7 @@ impl RunArgs {
             },
             report,
             update: edit_loop.update()?,
-            workers: execution
-                .workers
-                .or_else(cores)
-                .map_or(1, NonZeroUsize::get),
+            workers: workers(execution.workers),
             cache: cache.resolve(),
             // A tool reads LLVM_PROFILE_FILE as it starts, before a server would fork it.
             fork_server: !execution.no_fork_server && !instruments.per_test_coverage,

@@ -1,5 +1,6 @@
 //! Parsers for the values of flags.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use fancy_regex::{Regex, RegexBuilder};
@@ -31,4 +32,10 @@ pub(super) fn count_or_all(text: &str) -> Result<usize, &'static str> {
         Ok(count @ 1..) => Ok(count),
         _ => Err("expected `all` or a number, 1 or more"),
     }
+}
+
+/// `-j`, or else the number of usable cores.
+pub(super) fn workers(given: Option<NonZeroUsize>) -> usize {
+    let cores = || std::thread::available_parallelism().ok();
+    given.or_else(cores).map_or(1, NonZeroUsize::get)
 }

@@ -2,6 +2,9 @@
 
 use crate::process::Environment;
 
+/// The variables that name a run's own temporary directory.
+pub(crate) const TEMP_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
+
 const PASSED: &str = "
     HOME TERM LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD SYSTEMROOT FILECHECK_OPTS SOURCE_DATE_EPOCH
     TMPDIR TMP TEMP TEMPDIR

@@ -10,7 +10,9 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use bstr::BString;
 
-use super::{Loader, ParallelismGroup, ScratchLayout, Settings, Suite, Toolchain};
+use super::loader::{Loader, find};
+use super::suite::{ParallelismGroup, ScratchLayout, Settings, Suite};
+use super::toolchain::Toolchain;
 use crate::delegate::protocol::{self, Runner};
 use crate::delegate::{Delegated, Lit, Question, Refusal};
 use crate::script::{self, Condition, Preset, Substitution};
@@ -54,8 +56,10 @@ impl Loader {
             .map(|config| self.resolve(&rule_lists[config.rules], config))
             .collect();
         let suite = |suite: protocol::Suite| {
+            let name = crate::text::name(os_string(suite.name));
             Arc::new(Suite {
-                name: self.unique_name(crate::text::name(os_string(suite.name))),
+                name: self.unique_name(&name),
+                given_name: name,
                 root: os_string(suite.source_root).into(),
                 exec_root: os_string(suite.exec_root).into(),
                 scratch: ScratchLayout::Output,
@@ -89,7 +93,7 @@ impl Loader {
     fn with_advice(&self, error: anyhow::Error, inputs: &[&Path]) -> anyhow::Error {
         let lacks_site_config = |input: &&Path| {
             let root = input.ancestors().find(|above| self.root(above).is_some());
-            root.is_some_and(|root| super::find(root, &self.names.python_site).is_none())
+            root.is_some_and(|root| find(root, &self.names.python_site).is_none())
         };
         if !error.is::<Refusal>() || !inputs.iter().any(lacks_site_config) {
             return error;
@@ -117,7 +121,7 @@ impl Loader {
                 .map(|(name, value)| (os_string(name), os_string(value)))
                 .collect(),
             features: OnceLock::from(Ok(config.features.into_iter().collect())),
-            ..Self::defaults()
+            ..Settings::default()
         };
         settings.shell.builtin_paths = rules.builtin_paths.clone();
         let obstacle = match config.runner {

@@ -22,7 +22,7 @@ const MAX_TEST_BYTES: u64 = 1 << 30;
 pub(super) fn test(file: TestFile, state: &State, run_lines: RunLines) -> (Test, BTreeSet<String>) {
     let mut test = Test {
         scratch: None,
-        history: state.history(&file.suite, &file.name()),
+        history: state.history(&file.suite, &file.path),
         file,
         verdict: None,
         lines: Vec::new(),

@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::worker::Worker;
+use super::control::Control;
+use super::{Options, Resources};
 use crate::config::TEMP_VARIABLES;
 use crate::delegate::Delegated;
 use crate::delegate::protocol::{Order, Outcome};
@@ -14,25 +15,29 @@ use crate::text;
 const MAX_LOG: usize = 128 << 10;
 
 /// `blank` is the test's result with nothing run.
-pub(super) fn run(worker: &Worker, lit: &Delegated, test: &Test, blank: TestResult) -> TestResult {
-    let temp = worker
-        .resources
-        .temp
-        .map(|temp| temp.as_os_str().as_bytes());
+pub(super) fn run(
+    lit: &Delegated,
+    test: &Test,
+    blank: TestResult,
+    options: &Options,
+    resources: &Resources,
+    control: &Control,
+) -> TestResult {
+    let temp = resources.temp.map(|temp| temp.as_os_str().as_bytes());
     let (marks, names) = (&test.file.settings.marks, test.file.names());
     let order = Order {
         environment: (TEMP_VARIABLES.iter())
             .filter_map(|&name| Some((name, temp?)))
             .collect(),
         timeout: test.file.settings.timeout.map(|time| time.as_secs_f64()),
-        retries: worker.options.retries,
+        retries: options.retries,
         xfail: test.xfail,
         xfail_not: !marks.xfail(&names, true),
         unsupported_not: !marks.heeds_unsupported(&names),
         exclude_xfail: marks.exclude_xfail,
         no_execute: marks.no_execute,
     };
-    let stop = || worker.control.reason_to_stop();
+    let stop = || control.reason_to_stop();
     let answer = match stop() {
         Some(_) => Ok(None),
         None => lit.run(&order, &|| stop().is_some()),

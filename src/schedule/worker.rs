@@ -93,7 +93,14 @@ impl Worker<'_> {
     fn conclude(&self, index: usize, test: &Test, state: State) -> TestResult {
         let mut result = verdict::of_attempt(test, state);
         if let (Some(lit), None) = (&test.file.delegated, &test.verdict) {
-            return delegated::run(self, lit, test, result);
+            return delegated::run(
+                lit,
+                test,
+                result,
+                self.options,
+                self.resources,
+                self.control,
+            );
         }
         // Times from another day are no ground for a timeout.
         let is_replayed = |run: &RunResult| run.cache == Some(CacheUse::Hit);

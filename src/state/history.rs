@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Workspace;
-use crate::outcome::{Code, RunCode, RunResult, TestResult};
+use crate::outcome::{Code, RunCode, RunResult, TestResult, full_name};
 
+const FILE: &str = "history.json";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -46,12 +46,29 @@ impl Default for History {
 }
 
 impl History {
+    /// The history, or a note on why it was discarded.
+    pub fn read(directory: &Path) -> Result<Self, String> {
+        let path = directory.join(FILE);
+        let history =
+            fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<History>(&bytes)?));
+        let why = match history {
+            Ok(history) if history.format == FORMAT => return Ok(history),
+            Ok(history) => format!("its format, {}, is from a newer litrun", history.format),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(History::default()),
+            Err(error) => format!("it is damaged: {error}"),
+        };
+        Err(format!(
+            "discarding the run state in {}, as {why}",
+            path.display()
+        ))
+    }
+
     pub fn get(&self, name: &str) -> Entry {
         self.tests.get(name).copied().unwrap_or_default()
     }
 
-    fn record(&mut self, test: &TestResult) {
-        let entry = self.tests.entry(test.name()).or_default();
+    fn record(&mut self, suite: &str, test: &TestResult) {
+        let entry = self.tests.entry(full_name(suite, &test.path)).or_default();
         // A partly selected XFAIL test is SKIPPED too, although its lines ran.
         let was_cut = |run: &RunResult| run.code == RunCode::Skipped && !run.command.is_empty();
         let is_unreached =
@@ -68,37 +85,14 @@ impl History {
     }
 }
 
-impl Workspace {
-    /// The history, or a note on why it was discarded.
-    pub fn history(&self) -> Result<History, String> {
-        let path = self.history_file();
-        let history =
-            fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<History>(&bytes)?));
-        let why = match history {
-            Ok(history) if history.format == FORMAT => return Ok(history),
-            Ok(history) => format!("its format, {}, is from a newer litrun", history.format),
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(History::default()),
-            Err(error) => format!("it is damaged: {error}"),
-        };
-        Err(format!(
-            "discarding the run state in {}, as {why}",
-            path.display()
-        ))
-    }
-
-    /// Adds results to the history as it is now, which another run may have changed.
-    pub fn record(&self, results: &[TestResult]) -> io::Result<()> {
-        let lock = File::create(self.directory.join("history.lock"))?;
-        lock.lock()?;
-        let mut history = self.history().unwrap_or_default();
-        let judged = results.iter().filter(|test| test.code != Code::Excluded);
-        judged.for_each(|test| history.record(test));
-        crate::files::write_atomically(&self.history_file(), |out| {
-            Ok(serde_json::to_writer(out, &history)?)
-        })
-    }
-
-    fn history_file(&self) -> PathBuf {
-        self.directory.join("history.json")
-    }
+/// Adds a suite's results to the history as it is now, which another run may have changed.
+pub(super) fn record(directory: &Path, suite: &str, results: &[TestResult]) -> io::Result<()> {
+    let lock = File::create(directory.join("history.lock"))?;
+    lock.lock()?;
+    let mut history = History::read(directory).unwrap_or_default();
+    let judged = results.iter().filter(|test| test.code != Code::Excluded);
+    judged.for_each(|test| history.record(suite, test));
+    crate::files::write_atomically(&directory.join(FILE), |out| {
+        Ok(serde_json::to_writer(out, &history)?)
+    })
 }

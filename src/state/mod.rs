@@ -14,7 +14,7 @@ pub(crate) use history::{Entry, Last};
 pub(crate) use workspace::Scratch;
 
 use crate::config::{ScratchLayout, Suite};
-use crate::outcome::Results;
+use crate::outcome::{Results, full_name};
 use history::History;
 use workspace::Workspace;
 
@@ -31,6 +31,8 @@ pub(crate) struct State {
 }
 
 struct SuiteState {
+    /// What the history calls the suite, whichever others are run with it.
+    given_name: String,
     workspace: Workspace,
     history: History,
 }
@@ -52,13 +54,15 @@ impl State {
                     Access::Claim => Workspace::claim(&suite.exec_root)?,
                     Access::Look => Workspace::look(&suite.exec_root),
                 };
-                let history = workspace
-                    .history()
+                let history = History::read(&workspace.directory)
                     .map_err(|note| state.notes.push(note))
                     .unwrap_or_default();
-                state
-                    .suites
-                    .insert(suite.name.clone(), SuiteState { workspace, history });
+                let own = SuiteState {
+                    given_name: suite.given_name.clone(),
+                    workspace,
+                    history,
+                };
+                state.suites.insert(suite.name.clone(), own);
             }
         }
         Ok(state)
@@ -79,8 +83,9 @@ impl State {
         }
     }
 
-    pub fn history(&self, suite: &Suite, test_name: &str) -> Entry {
-        self.suites[&suite.name].history.get(test_name)
+    pub fn history(&self, suite: &Suite, test: &Path) -> Entry {
+        let name = full_name(&suite.given_name, &crate::text::name(test));
+        self.suites[&suite.name].history.get(&name)
     }
 
     /// The default place of the result cache: with the first suite by name.
@@ -91,6 +96,9 @@ impl State {
 
     pub fn record(&self, results: &Results) -> io::Result<()> {
         let mut suites = results.tests.chunk_by(|a, b| a.suite == b.suite);
-        suites.try_for_each(|tests| self.suites[&tests[0].suite].workspace.record(tests))
+        suites.try_for_each(|tests| {
+            let suite = &self.suites[&tests[0].suite];
+            history::record(&suite.workspace.directory, &suite.given_name, tests)
+        })
     }
 }

@@ -116,7 +116,7 @@ impl<'a> Watch<'a> {
         // Whatever is read from here on is watched first, so that no change falls in between.
         self.tools.accept();
         self.tree.follow_paths()?;
-        let files = run::discover(self.options)?;
+        let files = run::discover(&self.options.paths, &self.options.config)?;
         self.tree.follow_tests(&files)?;
         let changes = self.saves.changes(&files);
         self.status.keep_only(&files);

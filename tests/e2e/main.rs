@@ -18,6 +18,7 @@ mod selection;
 mod shards;
 mod shell;
 mod state;
+mod stored;
 mod support;
 mod update;
 mod verdicts;

@@ -55,16 +55,6 @@ fn damaged_run_state_is_discarded_with_a_note() {
 }
 
 #[test]
-fn run_state_of_format_1_is_read() {
-    let suite = Suite::of("RUN: true");
-    let history = r#"{"format":1,"tests":{"s :: a.t":{"elapsed":0.5,"last":"fine"},"s :: b.t":{"elapsed":null,"last":"failed"}}}"#;
-    suite
-        .file("b.t", "RUN: true")
-        .file(".litrun/history.json", history);
-    suite.run(["--filter-failed"]).gives("b.t=PASS");
-}
-
-#[test]
 fn an_exec_root_leaves_a_read_only_source_tree_untouched() {
     let suite = Suite::new();
     suite.file("d/a.t", "RUN: cat %s > %t && echo > here");
@@ -97,4 +87,17 @@ fn a_state_directory_that_cannot_be_made_suggests_an_exec_root() {
         .run_all()
         .exits(2)
         .says("--exec-root");
+}
+
+#[test]
+fn a_failure_is_remembered_whichever_suites_of_the_same_name_ran_with_it() {
+    let suite = Suite::new();
+    for (directory, test) in [("one", "RUN: true"), ("two", "RUN: false")] {
+        suite.file(format!("{directory}/lit.toml"), "name = \"same\"");
+        suite.file(format!("{directory}/a.ll"), test);
+    }
+    suite.run(["one", "two"]).says("FAIL: same-2 :: a.ll");
+    suite.run(["two", "--filter-failed"]).gives("a.ll=FAIL");
+    let run = suite.run(["two", "one", "--filter-failed"]);
+    run.gives("a.ll=FAIL").says("FAIL: same :: a.ll");
 }
