@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::process::{Environment, Launcher, Limits, Spec, Start, signals};
+use crate::process::{Child, Environment, Limits, Spec, signals};
 use crate::script::Features;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -27,13 +27,12 @@ pub(super) fn ask(llc: &Path, env: &Environment) -> Result<Version, String> {
 
 fn run(llc: &Path, env: &Environment) -> io::Result<String> {
     let mut output = tempfile::tempfile()?;
-    let mut child = Launcher::default().launch(&Spec {
+    let mut child = Child::spawn(&Spec {
         program: llc,
         argv: &[llc.into(), "--version".into()],
         env,
         cwd: Path::new("/"),
         limits: &Limits::default(),
-        start: Start::Spawn,
         stdin: std::fs::File::open("/dev/null")?.as_fd(),
         stdout: output.as_fd(),
         stderr: output.as_fd(),

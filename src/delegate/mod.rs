@@ -18,7 +18,7 @@ use rustix::fs::{Access, access};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::process::{Child, Environment, Launcher, Limits, Spec, Start, Status, signals};
+use crate::process::{Child, Environment, Limits, Spec, Status, signals};
 use channel::{Channel, Received};
 use protocol::{Description, Order, Outcome, Request};
 
@@ -149,13 +149,12 @@ impl Lit {
     fn start(argv: &[OsString], mut env: Environment) -> io::Result<Self> {
         env.insert(IS_ASKING.into(), "1".into());
         let (channel, theirs) = Channel::open()?;
-        let process = Launcher::default().launch(&Spec {
+        let process = Child::spawn(&Spec {
             program: argv[0].as_ref(),
             argv,
             env: &env,
             cwd: &std::env::current_dir()?,
             limits: &Limits::default(),
-            start: Start::Spawn,
             stdin: theirs.as_fd(),
             // What a config prints must not end up in a listing or a report on stdout.
             stdout: io::stderr().as_fd(),

@@ -1,52 +1,17 @@
-//! One running child and how it ended.
+//! Spawns a child and follows it to its end.
 
-use std::fmt;
-use std::io;
+use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
+use std::sync::RwLock;
 use std::time::Duration;
 
 use rustix::process::{Pid, WaitOptions, waitpid};
 
-use super::{Group, Spec};
-
-/// How a command ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Status {
-    Exited(i32),
-    Signalled(i32),
-}
-
-impl Status {
-    pub const SUCCESS: Self = Self::Exited(0);
-    pub const FAILURE: Self = Self::Exited(1);
-
-    pub fn success(self) -> bool {
-        self == Self::SUCCESS
-    }
-}
-
-impl From<ExitStatus> for Status {
-    fn from(status: ExitStatus) -> Self {
-        match status.signal() {
-            Some(signal) => Self::Signalled(signal),
-            None => Self::Exited(status.code().unwrap_or(1)),
-        }
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::Exited(code) => write!(f, "exit status {code}"),
-            Self::Signalled(signal) => match signal_hook::low_level::signal_name(signal) {
-                Some(name) => f.write_str(name),
-                None => write!(f, "signal {signal}"),
-            },
-        }
-    }
-}
+use super::group::Group;
+use super::spec::Spec;
+use super::status::Status;
 
 /// A started child. Dropping it kills whatever is left of its process group.
 pub(crate) struct Child {
@@ -57,27 +22,8 @@ pub(crate) struct Child {
 }
 
 impl Child {
-    /// A descriptor that becomes readable when the child has ended. Without one, the caller
-    /// has to try `try_wait` at intervals.
-    pub fn exit_fd(&self) -> Option<BorrowedFd<'_>> {
-        self.exit_fd.as_ref().map(AsFd::as_fd)
-    }
-
-    /// The child's status if it has ended. Never blocks.
-    pub fn try_wait(&mut self) -> io::Result<Option<Status>> {
-        if self.status.is_none() {
-            let ended = waitpid(Some(self.pid), WaitOptions::NOHANG)?;
-            self.status = ended.map(|(_, status)| ExitStatus::from_raw(status.as_raw()).into());
-        }
-        Ok(self.status)
-    }
-
-    /// Gives up the child's status and keeps its process group.
-    pub fn into_group(self) -> Group {
-        self.group
-    }
-
-    pub(super) fn spawn(spec: &Spec) -> io::Result<Self> {
+    /// Starts a child as the leader of a new process group.
+    pub fn spawn(spec: &Spec) -> io::Result<Self> {
         let mut command = Command::new(spec.program);
         if let Some((name, arguments)) = spec.argv.split_first() {
             command.arg0(name).args(arguments);
@@ -97,8 +43,29 @@ impl Child {
             // allocates nor takes a lock.
             unsafe { command.pre_exec(move || limits.apply()) };
         }
+        let _no_new_pipe = PIPES_LEAK.then(|| PIPE_MAKING.read());
         let process = spawn_when_not_busy(&mut command)?;
         Ok(Self::with_pid(Pid::from_child(&process)))
+    }
+
+    /// A descriptor that becomes readable when the child has ended. Without one, the caller
+    /// has to try `try_wait` at intervals.
+    pub fn exit_fd(&self) -> Option<BorrowedFd<'_>> {
+        self.exit_fd.as_ref().map(AsFd::as_fd)
+    }
+
+    /// The child's status if it has ended. Never blocks.
+    pub fn try_wait(&mut self) -> io::Result<Option<Status>> {
+        if self.status.is_none() {
+            let ended = waitpid(Some(self.pid), WaitOptions::NOHANG)?;
+            self.status = ended.map(|(_, status)| ExitStatus::from_raw(status.as_raw()).into());
+        }
+        Ok(self.status)
+    }
+
+    /// Gives up the child's status and keeps its process group.
+    pub fn into_group(self) -> Group {
+        self.group
     }
 
     /// Takes charge of a child of litrun that leads a process group and has not been waited for.
@@ -123,6 +90,17 @@ impl Child {
         let _ = rustix::io::retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()));
     }
 }
+
+/// A pipe that no child inherits unless its [`Spec`] says so.
+pub(crate) fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let _no_spawn = PIPES_LEAK.then(|| PIPE_MAKING.write());
+    io::pipe()
+}
+
+/// macOS marks a pipe close-on-exec only after making it. A child that another thread spawned in
+/// between would hold the pipe open, and keep its reader from seeing the end.
+const PIPES_LEAK: bool = cfg!(target_vendor = "apple");
+static PIPE_MAKING: RwLock<()> = RwLock::new(());
 
 /// A script that a test has just written cannot be executed while another thread's child, between
 /// fork and exec, still holds a copy of the descriptor it was written through.

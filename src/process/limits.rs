@@ -10,12 +10,17 @@ pub(crate) use rustix::process::Resource;
 /// Changes to what a child would inherit from litrun.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limits {
-    pub umask: Option<RawMode>,
+    pub umask: Option<u16>,
     /// Applied in order, to the soft and hard limit alike. `None` is unlimited.
     pub resources: Vec<(Resource, Option<u64>)>,
 }
 
 impl Limits {
+    /// What the mask leaves of a new file's mode.
+    pub fn masked(&self, mode: u32) -> u32 {
+        mode & !self.umask.map_or(0, u32::from)
+    }
+
     pub(super) fn are_inherited(&self) -> bool {
         self.umask.is_none() && self.resources.is_empty()
     }
@@ -23,7 +28,7 @@ impl Limits {
     /// Applies the limits to the calling process, with system calls alone.
     pub(super) fn apply(&self) -> io::Result<()> {
         if let Some(mask) = self.umask {
-            umask(Mode::from_bits_truncate(mask));
+            umask(Mode::from_bits_truncate(mask as RawMode));
         }
         for &(resource, value) in &self.resources {
             // An unprivileged process cannot raise its hard limit, so "unlimited" stops there.

@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use elf::ElfStream;
 use elf::endian::AnyEndian;
 
-use super::Environment;
+use super::spec::Environment;
 
 /// The executable and every shared library that is loaded with it under `env`. `None` for a script
 /// and whenever the list cannot be known. Libraries that the program opens itself are not included.

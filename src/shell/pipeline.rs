@@ -97,7 +97,7 @@ impl Pipeline<'_> {
                 command.env.as_ref().unwrap_or(&self.state.env),
                 &self.state.cwd,
                 &command.streams,
-                self.host.launcher,
+                self.host,
             )?),
         };
         let (stdout, stderr) = (command.streams.stdout, command.streams.stderr);

@@ -14,8 +14,8 @@ use super::flow::{Link, Outlets};
 use super::outcome::Fault;
 use super::redirect::{Sink, Streams};
 use super::stage::Tool;
-use super::state::{Leftover, State};
-use crate::process::{Child, Environment, Group, Launcher, Spec};
+use super::state::{Host, Leftover, State};
+use crate::process::{self, Child, Environment, Group, Spec};
 
 /// The longest wait between two looks at the stop request and at the size of output files.
 const TICK: Duration = Duration::from_millis(50);
@@ -52,12 +52,12 @@ impl Running {
         env: &Environment,
         cwd: &Path,
         streams: &Streams,
-        launcher: &Launcher,
+        host: &Host,
     ) -> Result<Self, Fault> {
         let (stdin, feed) = match &streams.stdin {
             Some(file) => (OwnedFd::from(File::try_clone(file)?), None),
             None => {
-                let (reader, writer) = io::pipe()?;
+                let (reader, writer) = process::pipe()?;
                 ioctl_fionbio(&writer, true)?;
                 (reader.into(), Some(writer))
             }
@@ -67,7 +67,7 @@ impl Running {
             if let Sink::File(output) = sink {
                 return Ok(output.file.try_clone()?.into());
             }
-            let (pipe, writer) = io::pipe()?;
+            let (pipe, writer) = process::pipe()?;
             ioctl_fionbio(&pipe, true)?;
             taps.push(Tap {
                 pipe,
@@ -87,13 +87,18 @@ impl Running {
             env,
             cwd,
             limits: &tool.limits,
-            start: tool.start,
             stdin: stdin.as_fd(),
             stdout: stdout.as_fd(),
             stderr: stderr.as_fd(),
         };
-        let child = launcher.launch(&spec).map_err(|error| {
-            Fault::Refused(format!("cannot start {}: {error}", tool.path.display()))
+        let child = if host.options.may_fork(&tool.path) {
+            host.launcher.launch(&spec, host.should_stop)
+        } else {
+            Child::spawn(&spec)
+        };
+        let child = child.map_err(|error| match error.kind() {
+            ErrorKind::Interrupted if (host.should_stop)() => Fault::Stopped,
+            _ => Fault::Refused(format!("cannot start {}: {error}", tool.path.display())),
         })?;
         Ok(Self {
             child,

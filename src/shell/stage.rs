@@ -12,7 +12,7 @@ use super::outcome::Fault;
 use super::redirect::Streams;
 use super::state::{FileCheckMode, Options, ShellMode, State, search_path};
 use super::syntax::Command;
-use crate::process::{Environment, Limits, Resource, Start};
+use crate::process::{Environment, Limits, Resource};
 use crate::text;
 
 /// A command that is ready to start.
@@ -33,7 +33,6 @@ pub(super) enum Program {
 pub(super) struct Tool {
     pub path: PathBuf,
     pub limits: Limits,
-    pub start: Start,
 }
 
 /// Whether a command has its pipeline to itself.
@@ -109,11 +108,7 @@ pub(super) fn prepare(
                     env.to_mut().entry(variable.into()).or_insert("1".into());
                 }
             }
-            Program::External(Tool {
-                start: start_of(&path, options),
-                path,
-                limits,
-            })
+            Program::External(Tool { path, limits })
         }
     };
     // The link to FileCheck adds the configured arguments itself.
@@ -141,16 +136,4 @@ pub(super) fn prepare(
         streams,
         program,
     })
-}
-
-fn start_of(path: &Path, options: &Options) -> Start {
-    let is_listed = options
-        .fork_tools
-        .iter()
-        .any(|tool| path.file_name() == Some(tool.as_ref()));
-    if is_listed {
-        Start::ForkIfPossible
-    } else {
-        Start::Spawn
-    }
 }

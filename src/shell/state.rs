@@ -26,6 +26,10 @@ pub(crate) struct Options {
 }
 
 impl Options {
+    pub(super) fn may_fork(&self, program: &Path) -> bool {
+        (self.fork_tools.iter()).any(|tool| program.file_name() == Some(tool.as_ref()))
+    }
+
     /// The name by which a command's first word may be built in.
     pub(super) fn builtin_name<'a>(&self, word: &'a OsStr) -> &'a OsStr {
         let is_listed = (self.builtin_paths.iter()).any(|path| path.as_os_str() == word);

@@ -15,7 +15,7 @@ use super::header::{Note, Script};
 use super::refusal::Refusal;
 use super::{Options, ShouldStop};
 use crate::plan::Test;
-use crate::process::{Environment, Group, Launcher, Limits, Spec, Start};
+use crate::process::{Child, Environment, Group, Limits, Spec};
 use crate::shell::{Invocation, find_program, syntax};
 use crate::text;
 
@@ -79,7 +79,7 @@ impl Generator {
         argv.push(escape_glob(file));
 
         let mut output = tempfile::tempfile().map_err(&cannot_run)?;
-        let launched = Launcher::default().launch(&Spec {
+        let launched = Child::spawn(&Spec {
             program: argv[0].as_ref(),
             argv: &argv,
             env: &env,
@@ -88,7 +88,6 @@ impl Generator {
             stdin: File::open("/dev/null").map_err(&cannot_run)?.as_fd(),
             stdout: output.as_fd(),
             stderr: output.as_fd(),
-            start: Start::Spawn,
         });
         let mut child = launched.map_err(&cannot_run)?;
         let start = Instant::now();

@@ -106,6 +106,20 @@ fn a_timeout_kills_the_copy_and_spares_the_server() {
 }
 
 #[test]
+fn a_timeout_acts_while_the_server_starts() {
+    // A spawned tool would start at once, and record its pid.
+    let suite = starting_with("while (!getenv(\"LIT_CURRENT_TESTCASE\"));");
+    suite
+        .file("pids", "")
+        .file("a.t", "RUN: tool record-self\nRUN: :")
+        .run(["--debug", "--timeout=0.3", "."])
+        .gives("a.t=TIMEOUT")
+        .never_says("spawned because")
+        .never_says("leaked");
+    assert_eq!(pids(&suite), [0; 0]);
+}
+
+#[test]
 fn many_workers_share_a_server_and_keep_their_own_results() {
     let suite = actor();
     for number in 0..200 {

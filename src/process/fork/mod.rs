@@ -3,6 +3,9 @@
 //! A call is forked only when the copy is as good as a spawned process. Every doubt is a
 //! [`Refusal`], after which the tool's `main` has not run and the caller spawns it.
 
+mod files;
+mod inspect;
+mod recipe;
 mod refusal;
 mod request;
 mod server;
@@ -10,11 +13,11 @@ mod startup;
 mod vet;
 mod wire;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Child, Environment, Spec, loader};
+use super::child::Child;
+use super::spec::Spec;
+use recipe::Recipe;
 use refusal::Refusal;
 use request::Request;
 use server::Server;
@@ -27,8 +30,8 @@ pub(super) struct Servers {
 }
 
 impl Servers {
-    pub fn fork(&self, spec: &Spec) -> Result<Child, Refusal> {
-        let request = Request::new(spec)?;
+    pub fn fork(&self, spec: &Spec, should_stop: &dyn Fn() -> bool) -> Result<Child, Refusal> {
+        let request = Request::new(spec, should_stop)?;
         self.server_for(spec)?.fork(request)
     }
 
@@ -50,39 +53,3 @@ impl Servers {
 
 /// A busy server holds its own copy of the tool's code, so their number is bounded.
 const MAX_SERVERS: usize = 8;
-
-/// Differs for every test, and means nothing to the loader or to start-up code.
-const PER_TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
-
-/// How a server is started: everything of a call that may bear on the tool's start-up.
-struct Recipe {
-    program: PathBuf,
-    /// `argv[0]`.
-    name: OsString,
-    env: Environment,
-    cwd: PathBuf,
-}
-
-impl Recipe {
-    fn of(spec: &Spec) -> Self {
-        Self {
-            program: spec.program.to_owned(),
-            name: spec.argv.first().cloned().unwrap_or_default(),
-            env: shared_variables(spec.env)
-                .map(|(name, value)| (name.clone(), value.clone()))
-                .collect(),
-            cwd: spec.cwd.to_owned(),
-        }
-    }
-
-    fn suits(&self, spec: &Spec) -> bool {
-        self.program.as_os_str() == spec.program.as_os_str()
-            && spec.argv.first() == Some(&self.name)
-            && shared_variables(spec.env).eq(&self.env)
-            && (self.cwd == spec.cwd || !loader::searches_working_directory(spec.env))
-    }
-}
-
-fn shared_variables(env: &Environment) -> impl Iterator<Item = (&OsString, &OsString)> {
-    env.iter().filter(|(name, _)| *name != PER_TEST_VARIABLE)
-}

@@ -10,12 +10,14 @@ use std::time::Duration;
 
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
-use rustix::process::Pid;
+use rustix::process::{Pid, Resource};
 
+use super::inspect::Process;
+use super::refusal::Refusal;
 use super::startup::Ready;
-use super::vet::Process;
-use super::{Refusal, wire};
-use crate::process::{Child, Resource, Spec, signals};
+use super::wire;
+use crate::process::child::Child;
+use crate::process::spec::Spec;
 
 /// The time limit on a server's sockets, after which `patiently` looks at the server.
 pub(super) const TICK: Duration = Duration::from_secs(1);
@@ -28,10 +30,12 @@ pub(super) struct Request<'a> {
     spec: &'a Spec<'a>,
     text: Vec<u8>,
     flags: u64,
+    /// Whether the caller has given up waiting.
+    pub should_stop: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Request<'a> {
-    pub fn new(spec: &'a Spec<'a>) -> Result<Self, Refusal> {
+    pub fn new(spec: &'a Spec<'a>, should_stop: &'a dyn Fn() -> bool) -> Result<Self, Refusal> {
         let limits = spec.limits;
         // Any other limit could have acted on the loader or on start-up code.
         if limits
@@ -62,6 +66,7 @@ impl<'a> Request<'a> {
             spec,
             text: text(spec).ok_or(Refusal::Unsendable)?,
             flags: umask | core,
+            should_stop,
         })
     }
 
@@ -75,9 +80,9 @@ impl<'a> Request<'a> {
         let (replies, reply_end) = UnixStream::pair()?;
         replies.set_read_timeout(Some(TICK))?;
         let send = || self.send(socket, server.layout, reply_end.as_fd());
-        patiently(&server.process, send).map_err(refusal)?;
+        self.patiently(&server.process, send).map_err(refusal)?;
         drop(reply_end);
-        let reply = read_reply(&replies, &server.process)?;
+        let reply = self.read_reply(&replies, &server.process)?;
         let child = Child::with_pid(Pid::from_raw(reply.abs()).ok_or(Refusal::Ended)?);
         if reply < 0 {
             child.kill();
@@ -109,6 +114,41 @@ impl<'a> Request<'a> {
         let parts = [IoSlice::new(&head), IoSlice::new(&self.text)];
         retry_on_intr(|| sendmsg(server, &parts, &mut control, SendFlags::NOSIGNAL))
     }
+
+    /// After an error the child cannot deliver a reply any more, and so will not run.
+    fn read_reply(&self, replies: &UnixStream, server: &Process) -> Result<i32, Refusal> {
+        let read = || {
+            let mut reply = [0; size_of::<i32>()];
+            let length = retry_on_intr(|| rustix::io::read(replies, &mut reply))?;
+            (length == reply.len())
+                .then(|| i32::from_ne_bytes(reply))
+                .ok_or(Errno::PIPE)
+        };
+        self.patiently(server, read).or_else(|error| {
+            replies.shutdown(Shutdown::Read)?;
+            // A reply that came just before the shutdown stands.
+            read().map_err(|_| refusal(error))
+        })
+    }
+
+    /// Repeats an attempt that times out. On an overloaded machine a server can be busy for long.
+    fn patiently<T>(
+        &self,
+        server: &Process,
+        attempt: impl Fn() -> Result<T, Errno>,
+    ) -> Result<T, Errno> {
+        let mut idle_ticks = 0;
+        for _ in 0..MAX_TICKS {
+            match attempt() {
+                Err(Errno::AGAIN) => idle_ticks = if server.is_idle() { idle_ticks + 1 } else { 0 },
+                result => return result,
+            }
+            if idle_ticks == IDLE_TICKS || (self.should_stop)() {
+                break;
+            }
+        }
+        Err(Errno::AGAIN)
+    }
 }
 
 /// The directory, arguments and environment as C strings, if they are such and fit.
@@ -127,37 +167,6 @@ fn text(spec: &Spec) -> Option<Vec<u8>> {
     let strings = spec.argv.len() + spec.env.len();
     let well_formed = !spec.argv.is_empty() && memchr::memchr_iter(0, &text).count() == 1 + strings;
     (well_formed && strings <= wire::MAX_STRINGS && text.len() <= wire::MAX_TEXT).then_some(text)
-}
-
-/// After an error the child cannot deliver a reply any more, and so will not run.
-fn read_reply(replies: &UnixStream, server: &Process) -> Result<i32, Refusal> {
-    let read = || {
-        let mut reply = [0; size_of::<i32>()];
-        let length = retry_on_intr(|| rustix::io::read(replies, &mut reply))?;
-        (length == reply.len())
-            .then(|| i32::from_ne_bytes(reply))
-            .ok_or(Errno::PIPE)
-    };
-    patiently(server, read).or_else(|error| {
-        replies.shutdown(Shutdown::Read)?;
-        // A reply that came just before the shutdown stands.
-        read().map_err(|_| refusal(error))
-    })
-}
-
-/// Repeats an attempt that times out. On an overloaded machine a server can be busy for long.
-fn patiently<T>(server: &Process, attempt: impl Fn() -> Result<T, Errno>) -> Result<T, Errno> {
-    let mut idle_ticks = 0;
-    for _ in 0..MAX_TICKS {
-        match attempt() {
-            Err(Errno::AGAIN) => idle_ticks = if server.is_idle() { idle_ticks + 1 } else { 0 },
-            result => return result,
-        }
-        if idle_ticks == IDLE_TICKS || signals::received().is_some() {
-            break;
-        }
-    }
-    Err(Errno::AGAIN)
 }
 
 fn refusal(error: Errno) -> Refusal {

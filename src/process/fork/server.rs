@@ -4,22 +4,28 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{AddressFamily, Shutdown, SocketFlags, SocketType, shutdown, socketpair};
-use rustix::process::getrlimit;
+use rustix::process::{Resource, getrlimit};
 
+use super::recipe::Recipe;
+use super::refusal::Refusal;
 use super::request::{Request, TICK};
 use super::startup::{Ready, Starting};
-use super::{Recipe, Refusal, wire};
-use crate::process::{Child, Resource};
+use super::wire;
+use crate::process::child::Child;
 
 /// The calls after which each tuning has, for llc, cost about as much by its absence as it costs
 /// to apply. A run that ends sooner is better off without.
 const BIND_AFTER: usize = 8;
 const HUGE_CODE_AFTER: usize = 64;
+
+/// How often a call that waits for its server to start asks whether it should stop.
+const STOP_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A tool's server in any state. Dropping it ends the process and waits for that.
 pub(super) struct Server {
@@ -61,7 +67,7 @@ impl Server {
 
     /// Waits for the server only while it does the work that a spawned tool would have to do too.
     pub fn fork(&self, mut request: Request) -> Result<Child, Refusal> {
-        let ready = self.shared.wait_until_started()?;
+        let ready = self.shared.wait_until_started(request.should_stop)?;
         let result = ready.files.check_unchanged().and_then(|()| {
             request.add_tuning(self.tuning_due());
             request.submit(self.shared.socket.as_fd(), &ready)
@@ -147,11 +153,11 @@ impl Shared {
         server.kill();
     }
 
-    fn wait_until_started(&self) -> Result<Arc<Ready>, Refusal> {
-        let state = self
-            .changed
-            .wait_while(self.state(), |state| matches!(state, State::Starting));
-        match &*state.unwrap_or_else(PoisonError::into_inner) {
+    fn wait_until_started(&self, should_stop: &dyn Fn() -> bool) -> Result<Arc<Ready>, Refusal> {
+        let is_starting = |state: &mut State| matches!(state, State::Starting);
+        let wait = || (self.changed).wait_timeout_while(self.state(), STOP_INTERVAL, is_starting);
+        while wait().is_ok_and(|(_, result)| result.timed_out()) && !should_stop() {}
+        match &*self.state() {
             State::Starting | State::Stalled => Err(Refusal::Silent),
             State::Ready(ready) => Ok(Arc::clone(ready)),
             State::Retired(refusal) => Err(refusal.clone()),

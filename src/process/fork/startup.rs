@@ -12,9 +12,15 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::{ioctl_fionread, retry_on_intr};
 
-use super::vet::{self, Files, Process};
-use super::{Recipe, Refusal, wire};
-use crate::process::{Child, Limits, Spec, Start, loader, signals};
+use super::files::Files;
+use super::inspect::Process;
+use super::recipe::Recipe;
+use super::refusal::Refusal;
+use super::{vet, wire};
+use crate::process::child::Child;
+use crate::process::limits::Limits;
+use crate::process::loader;
+use crate::process::spec::Spec;
 
 const PRELOAD: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 
@@ -23,7 +29,7 @@ const TICK: Timespec = Timespec {
     tv_sec: 0,
     tv_nsec: 25_000_000,
 };
-/// How long calls wait for a server that is computing. No test's time limit can act until then.
+/// How long calls wait for a server that is computing.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// A server that has been spawned.
@@ -75,7 +81,6 @@ impl<'a> Starting<'a> {
             stdin: socket.as_fd(),
             stdout: output_end.as_fd(),
             stderr: output_end.as_fd(),
-            start: Start::Spawn,
         })?;
         let process = Process::new(child.pid());
         Ok(Self {
@@ -144,10 +149,7 @@ impl<'a> Starting<'a> {
         let mut was_idle = false;
         while retry_on_intr(|| poll(&mut fds, tick))? == 0 {
             let is_idle = self.process.is_idle();
-            if (was_idle && is_idle)
-                || start.elapsed() > LONGEST_WAIT
-                || signals::received().is_some()
-            {
+            if (was_idle && is_idle) || start.elapsed() > LONGEST_WAIT {
                 on_stall();
                 tick = None;
             }

@@ -3,8 +3,8 @@
 use core::ffi::{CStr, c_char, c_int};
 use core::ops::Range;
 
+use crate::sys::{self, Strings};
 use crate::wire::{self, Layout, Request};
-use crate::{Strings, sys};
 
 /// A request as it arrives. The child's arguments and environment stay in it for good.
 #[repr(C)]

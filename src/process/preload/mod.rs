@@ -17,8 +17,8 @@ mod wire;
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
-/// A null-terminated array of C strings, such as `argv`.
-type Strings = *mut *mut c_char;
+use sys::Strings;
+
 type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
 type StartMain = unsafe extern "C" fn(Main, c_int, Strings, usize, usize, usize, usize) -> c_int;
 

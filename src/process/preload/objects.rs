@@ -64,12 +64,12 @@ impl Object {
 
 pub fn for_each<F: FnMut(&Object)>(mut visit: F) {
     extern "C" fn call<F: FnMut(&Object)>(
-        object: &Object,
+        object: *const c_void,
         _size: usize,
         visit: *mut c_void,
     ) -> c_int {
-        // SAFETY: `visit` is the closure that is passed below.
-        unsafe { (*visit.cast::<F>())(object) };
+        // SAFETY: the loader passes a `dl_phdr_info`, and `visit` is the closure that is passed below.
+        unsafe { (*visit.cast::<F>())(&*object.cast()) };
         0
     }
     // SAFETY: the closure outlives the call.

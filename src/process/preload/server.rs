@@ -3,7 +3,8 @@
 use core::ffi::{c_int, c_void};
 
 use crate::child::{self, Descriptors, Packet};
-use crate::{Strings, bind, huge_pages, objects, sys, wire};
+use crate::sys::{self, Strings};
+use crate::{bind, huge_pages, objects, wire};
 
 /// The socket to litrun.
 const SOCKET: c_int = 0;

@@ -2,8 +2,8 @@
 
 use core::ffi::{c_char, c_int, c_long, c_void};
 
-use crate::Strings;
-use crate::objects::Object;
+/// A null-terminated array of C strings, such as `argv`.
+pub type Strings = *mut *mut c_char;
 
 pub const RTLD_DEFAULT: *mut c_void = core::ptr::null_mut();
 pub const RTLD_NEXT: *mut c_void = usize::MAX as *mut c_void;
@@ -64,7 +64,7 @@ pub struct Poll {
     pub happened: i16,
 }
 
-pub type Visitor = extern "C" fn(&Object, usize, *mut c_void) -> c_int;
+pub type Visitor = extern "C" fn(*const c_void, usize, *mut c_void) -> c_int;
 
 #[link(name = "dl")]
 #[link(name = "c")]

@@ -21,7 +21,7 @@ use super::redirect::{Sink, Streams};
 use super::running::{self, Running};
 use super::stage::Tool;
 use super::state::{Host, State};
-use crate::process::{Group, Start, Status};
+use crate::process::{Group, Status};
 use transcript::Transcript;
 
 const BASH: &str = "bash";
@@ -57,7 +57,6 @@ impl Bash {
         let tool = Tool {
             path: find(&argv[0])?,
             limits: state.limits.clone(),
-            start: Start::Spawn,
         };
         // One pipe for both streams keeps all output in order with the marks.
         let streams = Streams {
@@ -65,14 +64,7 @@ impl Bash {
             stdout: Sink::Onward,
             stderr: Sink::Onward,
         };
-        let process = Running::start(
-            &tool,
-            &argv,
-            &state.env,
-            &state.cwd,
-            &streams,
-            host.launcher,
-        )?;
+        let process = Running::start(&tool, &argv, &state.env, &state.cwd, &streams, host)?;
         Ok(Self {
             process: Some(process),
             status: None,

@@ -23,7 +23,7 @@ pub(super) fn mkdir(args: &[OsString], state: &mut State) -> Result<Output, Faul
     let mut builder = DirBuilder::new();
     builder
         .recursive(args.has(b'p'))
-        .mode(0o777 & !state.limits.umask.map_or(0, u32::from));
+        .mode(state.limits.masked(0o777));
     let mut output = Output::default();
     for name in args.operands {
         let path = state.cwd.join(name);

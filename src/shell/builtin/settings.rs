@@ -69,7 +69,7 @@ pub(super) fn umask(args: &[OsString], state: &mut State) -> Result<Output, Faul
     let Ok(mask) = u16::from_str_radix(&mask.to_string_lossy(), 8) else {
         return usage("umask OCTAL");
     };
-    state.limits.umask = Some(mask.into());
+    state.limits.umask = Some(mask);
     Ok(Output::default())
 }
 

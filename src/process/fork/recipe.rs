@@ -1,0 +1,43 @@
+//! Which calls one server can stand in for.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::process::loader;
+use crate::process::spec::{Environment, Spec};
+
+/// Differs for every test, and means nothing to the loader or to start-up code.
+const PER_TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+
+/// How a server is started: everything of a call that may bear on the tool's start-up.
+pub(super) struct Recipe {
+    pub program: PathBuf,
+    /// `argv[0]`.
+    pub name: OsString,
+    pub env: Environment,
+    pub cwd: PathBuf,
+}
+
+impl Recipe {
+    pub fn of(spec: &Spec) -> Self {
+        Self {
+            program: spec.program.to_owned(),
+            name: spec.argv.first().cloned().unwrap_or_default(),
+            env: shared_variables(spec.env)
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect(),
+            cwd: spec.cwd.to_owned(),
+        }
+    }
+
+    pub fn suits(&self, spec: &Spec) -> bool {
+        self.program.as_os_str() == spec.program.as_os_str()
+            && spec.argv.first() == Some(&self.name)
+            && shared_variables(spec.env).eq(&self.env)
+            && (self.cwd == spec.cwd || !loader::searches_working_directory(spec.env))
+    }
+}
+
+fn shared_variables(env: &Environment) -> impl Iterator<Item = (&OsString, &OsString)> {
+    env.iter().filter(|(name, _)| *name != PER_TEST_VARIABLE)
+}

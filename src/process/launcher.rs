@@ -1,0 +1,46 @@
+//! Starts the tools that a fork server may serve, and spawns those that it refuses.
+
+use std::io;
+
+use super::child::Child;
+use super::fork::Servers;
+use super::spec::Spec;
+use super::tally::Tally;
+
+/// Starts the forkable tools of one run, from any thread. The default one only spawns.
+#[derive(Default)]
+pub(crate) struct Launcher {
+    servers: Option<Servers>,
+    tally: Tally,
+}
+
+impl Launcher {
+    /// A launcher that forks what it can. Dropping it ends its servers.
+    pub fn with_fork_server() -> Self {
+        Self {
+            servers: Some(Servers::default()),
+            ..Self::default()
+        }
+    }
+
+    /// One line for each tool that was to be forked: how its calls started, and why.
+    pub fn notes(&self) -> Vec<String> {
+        self.tally.lines()
+    }
+
+    /// Does what [`Child::spawn`] does, by a fork where that comes to the same. `should_stop` is
+    /// asked while a server keeps the call waiting; if it says yes, nothing is started.
+    pub fn launch(&self, spec: &Spec, should_stop: &dyn Fn() -> bool) -> io::Result<Child> {
+        if let Some(servers) = &self.servers {
+            match servers.fork(spec, should_stop) {
+                Ok(child) => {
+                    self.tally.forked(spec.program);
+                    return Ok(child);
+                }
+                Err(_) if should_stop() => return Err(io::ErrorKind::Interrupted.into()),
+                Err(refusal) => self.tally.spawned(spec.program, refusal.to_string()),
+            }
+        }
+        Child::spawn(spec)
+    }
+}
