@@ -35,7 +35,7 @@ pub fn check_file(data: &[u8]) {
     finished.write_stderr(&mut Vec::new());
     if let Some((file, verdict)) = finished.checked().filter(|(_, verdict)| !verdict.passed()) {
         assert_ne!(finished.exit_code(), 0);
-        assert!(!finished.mismatches().is_empty());
+        assert!(!verdict.failures().is_empty());
         assert!(!file.align(verdict).is_empty());
     }
 }
@@ -114,7 +114,7 @@ fn check(checks: &[&[u8]], input: &[u8]) {
         checks.concat(),
         Options::new().define("#%x,H=255").define("#%d,D=-7"),
     ) {
-        file.check(input);
+        let _ = file.check(input);
     }
 }
 

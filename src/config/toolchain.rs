@@ -26,6 +26,11 @@ pub(crate) struct Toolchain {
 }
 
 impl Toolchain {
+    /// Where llc is.
+    pub fn directory(&self) -> Option<&Path> {
+        self.llc.as_deref()?.parent()
+    }
+
     /// The version that llc gives, such as `19.1.7`, or why it gave none. `None` without an llc.
     pub fn release(&self) -> Option<Result<&str, &str>> {
         let version = self.version()?.as_ref().map_err(String::as_str);

@@ -35,17 +35,9 @@ pub(super) fn cause(block: &AlignedBlock, subject: &Subject) -> Cause {
     {
         return excluded(step, subject);
     }
-    let changes: Vec<Change> = steps
-        .clone()
+    let changes: Vec<Change> = (steps.clone())
         .filter(|step| !matches!(step.fit, Fit::Moved | Fit::Excluded))
-        .map(|step| Change {
-            step,
-            old: step.expected.as_ref().map(|expected| plain(&expected.text)),
-            new: step
-                .actual
-                .as_ref()
-                .map(|actual| plain(&subject.input[actual.line.clone()])),
-        })
+        .map(|step| Change::of(step, subject.input))
         .collect();
     if changes.iter().any(|change| change.old == change.new) {
         return CauseKind::Mismatch.into();
@@ -193,7 +185,15 @@ fn of_operands(changes: &[Change], subject: &Subject) -> Option<Cause> {
     commonest(details).map(|detail| Cause::new(CauseKind::Operands, detail))
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    fn of(step: &'a Step, input: &[u8]) -> Self {
+        Self {
+            step,
+            old: step.expected.as_ref().map(|expected| plain(&expected.text)),
+            new: (step.actual.as_ref()).map(|actual| plain(&input[actual.line.clone()])),
+        }
+    }
+
     /// Whether an instruction kept its registers and changed another operand.
     fn is_revalued(&self) -> bool {
         let (Some(old), Some(new)) = (&self.old, &self.new) else {

@@ -1,25 +1,14 @@
 //! Reads a line of assembly, machine IR or IR just far enough to compare it with another.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::{Captures, Regex, regex};
 
 use crate::text;
 
-static REGISTER: LazyLock<Regex> = regex!(
-    r"(?x-u)
-      \[\[ \w+ : (?<class> %[a-z]* | [vsa] ) \[0-9\]\+ \]\]
-    | \[\[ \w+ \]\]
-    | (?<type> \( s\d+ \) | \ x\ s\d+ )
-    | (?<file> %[a-z]{0,2} | \b(?: [vsa]gpr | ttmp | [xyz]mm | PV\. | [vsarwxdqT] ) )
-      (?: \d+ (?: _[vsa]gpr\d+ )* (?: \.[XYZW] )? \b | \[ \d+ : \d+ \] | < \d+ > )"
-);
-
 /// A pattern or a line as text, without what only anchors it.
 pub(super) fn plain(bytes: &[u8]) -> String {
-    static ANCHOR: LazyLock<Regex> = regex!(r"\{\{ ?[$^] ?\}\}");
+    let anchor = regex!(r"\{\{ ?[$^] ?\}\}");
     let text = text::printable(&bytes[..bytes.len().min(1 << 10)]);
-    ANCHOR
+    anchor
         .replace_all(&text, "")
         .trim()
         .replace(['\n', '\t'], " ")
@@ -86,11 +75,11 @@ pub(super) fn without_registers(line: &str) -> String {
         let file = found.name("class").or(found.name("file"));
         format!("{}#", file.map_or("%", |file| file.as_str()))
     };
-    REGISTER.replace_all(line, name).into_owned()
+    register().replace_all(line, name).into_owned()
 }
 
 pub(super) fn registers(line: &str) -> Vec<&str> {
-    REGISTER
+    register()
         .find_iter(line)
         .map(|found| found.as_str())
         .collect()
@@ -98,11 +87,22 @@ pub(super) fn registers(line: &str) -> Vec<&str> {
 
 /// The text with `#` for every regex, and every number that is not part of a name.
 pub(super) fn outline(text: &str) -> String {
-    static NUMBER: LazyLock<Regex> =
+    let number =
         regex!(r"(?-u)\{\{[ -~]*?\}\}|-?\b(0x[0-9a-fA-F]+|\d+(\.\d+)?)\b|(BB|tmp|func_end)[\d_]+");
-    NUMBER
+    number
         .replace_all(&without_registers(text), "${3}#")
         .into_owned()
+}
+
+fn register() -> &'static Regex {
+    regex!(
+        r"(?x-u)
+      \[\[ \w+ : (?<class> %[a-z]* | [vsa] ) \[0-9\]\+ \]\]
+    | \[\[ \w+ \]\]
+    | (?<type> \( s\d+ \) | \ x\ s\d+ )
+    | (?<file> %[a-z]{0,2} | \b(?: [vsa]gpr | ttmp | [xyz]mm | PV\. | [vsarwxdqT] ) )
+      (?: \d+ (?: _[vsa]gpr\d+ )* (?: \.[XYZW] )? \b | \[ \d+ : \d+ \] | < \d+ > )"
+    )
 }
 
 #[cfg(test)]

@@ -1,67 +1,56 @@
-//! Accounts for a FileCheck whose directives failed.
+//! Accounts for a built-in FileCheck whose directives failed.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use regex::Regex;
 
 use super::change::{self, Subject};
-use super::{Failure, rows};
-use crate::filecheck::{Finished, Mismatch};
-use crate::outcome::{Cause, CauseKind, Code, Diagnosis, FailureKind, Reason};
+use super::failure::Failure;
+use super::rows;
+use crate::filecheck::Finished;
+use crate::matcher::{Attempt, CheckFile, Outcome, Verdict};
+use crate::outcome::{Cause, CauseKind, Diagnosis, Reason};
 use crate::plan::{Line, Test};
-use crate::shell::Executed;
 use crate::text;
 
-/// `None` unless the command is a FileCheck that failed on a directive.
-pub(super) fn failure(command: &Executed, test: &Test, line: &Line) -> Option<Failure> {
-    match &command.check {
-        Some(check) => built_in(check, test, line),
-        None if command.may_run_filecheck() => external(command, test, line),
-        None => None,
-    }
-}
-
-fn built_in(check: &Finished, test: &Test, line: &Line) -> Option<Failure> {
-    let mismatches = check.mismatches();
-    let first = mismatches.first()?;
-    let pattern = text::printable(&first.pattern);
+/// `None` unless the check failed on a directive.
+pub(super) fn failure(check: &Finished, test: &Test, line: &Line) -> Option<Failure> {
+    let (file, verdict) = check.checked()?;
+    let first = verdict.failed_attempts().next()?;
+    let directive = &file.directives[first.directive];
+    let pattern = text::printable(&file.sources.text()[directive.text.clone()]);
     let separator = if pattern.is_empty() { "" } else { ": " };
-    let reason = Reason::new(format!(
-        "{}: {}{separator}{pattern}",
-        first.directive, first.message
-    ));
-    let reason = match first.line {
+    let (name, message) = (file.name_of(directive), first.message(file));
+    let reason = Reason::new(format!("{name}: {message}{separator}{pattern}"));
+    let reason = match directive.line.and_then(|number| number.try_into().ok()) {
         Some(number) => reason.at(check.check_path(), number),
         None => reason.at(&test.file.source(), line.place.first),
     };
-    let has_failed = |prefix: &&String| {
-        mismatches
-            .iter()
-            .any(|mismatch| mismatch.prefix.as_ref() == Some(prefix))
+    let has_failed = |prefix: &str| {
+        let mut failed =
+            (verdict.failed_attempts()).map(|attempt| &file.directives[attempt.directive]);
+        failed.any(|directive| file.prefix_of(directive).as_deref() == Some(prefix))
     };
     // Nobody reads the diff of an expected failure, and a fault in making one must not cost the
     // line its verdict.
-    let diagnose = std::panic::AssertUnwindSafe(|| diagnose(check, first, test));
-    let diagnosis = (!test.xfail).then(|| std::panic::catch_unwind(diagnose).ok().flatten());
-    Some(Failure {
-        kind: FailureKind::Mismatch,
-        code: Code::Fail,
-        reason,
-        prefixes: line.prefixes.iter().filter(has_failed).cloned().collect(),
-        diagnosis: diagnosis
-            .flatten()
-            .unwrap_or_else(|| Cause::from(CauseKind::Mismatch).into()),
-    })
+    let diagnose = AssertUnwindSafe(|| diagnose(file, verdict, first, test));
+    let diagnosis = (!test.xfail).then(|| catch_unwind(diagnose).ok().flatten());
+    let diagnosis =
+        (diagnosis.flatten()).unwrap_or_else(|| Cause::from(CauseKind::Mismatch).into());
+    Some(Failure::of_directives(reason, diagnosis, line, has_failed))
 }
 
-fn diagnose(check: &Finished, first: &Mismatch, test: &Test) -> Option<Diagnosis> {
-    let (file, verdict) = check.checked()?;
+fn diagnose(
+    file: &CheckFile,
+    verdict: &Verdict,
+    first: &Attempt,
+    test: &Test,
+) -> Option<Diagnosis> {
     let blocks = file.align(verdict);
     let subject = Subject {
         file,
-        input: verdict.input(),
+        input: &verdict.input,
         paths: &own_paths(test),
     };
     let causes: Vec<Cause> = blocks
@@ -69,9 +58,12 @@ fn diagnose(check: &Finished, first: &Mismatch, test: &Test) -> Option<Diagnosis
         .map(|block| change::cause(block, &subject))
         .collect();
     let (example, kind) = CauseKind::leading(causes.iter().map(|cause| cause.kind))?;
-    let mut diagnosis = Diagnosis::from(match first.is_invalid {
-        true => Cause::new(CauseKind::BadDirective, first.message.split(':').next()?),
-        false => Cause::new(kind, &causes[example].detail),
+    let mut diagnosis = Diagnosis::from(match first.outcome {
+        Outcome::Invalid(_) => Cause::new(
+            CauseKind::BadDirective,
+            first.message(file).split(':').next()?,
+        ),
+        _ => Cause::new(kind, &causes[example].detail),
     });
     diagnosis.diff = Some(rows::diff(&blocks, example, &subject));
     diagnosis.generated = file
@@ -104,38 +96,4 @@ fn own_paths(test: &Test) -> Vec<PathBuf> {
     }
     paths.push(source);
     paths
-}
-
-/// Reads what can be read from the diagnostics of a real FileCheck.
-fn external(command: &Executed, test: &Test, line: &Line) -> Option<Failure> {
-    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(.+?):([0-9]+):[0-9]+: error: (([A-Za-z0-9_-]+)(\{LITERAL\})?: .*)")
-            .expect("the pattern is valid")
-    });
-    let said = command.stderr.to_text() + &command.diverted.to_text();
-    let errors: Vec<_> = ERROR.captures_iter(&said).collect();
-    let first = errors.first()?;
-    let reason = Reason::new(&first[3]).at(
-        &test.file.working_directory().join(&first[1]),
-        first[2].parse().ok()?,
-    );
-    let owner = |directive: &str| {
-        let owns = |prefix: &&String| {
-            directive
-                .strip_prefix(*prefix)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-        };
-        line.prefixes
-            .iter()
-            .filter(owns)
-            .max_by_key(|prefix| prefix.len())
-    };
-    let has_failed = |prefix: &&String| errors.iter().any(|error| owner(&error[4]) == Some(prefix));
-    Some(Failure {
-        kind: FailureKind::Mismatch,
-        code: Code::Fail,
-        reason,
-        prefixes: line.prefixes.iter().filter(has_failed).cloned().collect(),
-        diagnosis: Cause::from(CauseKind::Mismatch).into(),
-    })
 }

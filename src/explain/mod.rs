@@ -1,14 +1,9 @@
 //! Says why a RUN line failed, while the tools' output is still at hand. It never changes
 //! whether the line failed.
 
-/// A regex that is compiled when it is first used.
-macro_rules! regex {
-    ($pattern:literal) => {
-        std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"))
-    };
-}
-
 mod change;
+mod external;
+mod failure;
 mod instruction;
 mod mismatch;
 mod reproduce;
@@ -22,11 +17,12 @@ use serde::{Deserialize, Serialize};
 pub(crate) use reproduce::Reproducer;
 pub(crate) use trouble::UNKNOWN_PROCESSOR;
 
-use crate::outcome::{Code, Diagnosis, FailureKind, QUOTE, Reason};
+use crate::outcome::{FailureKind, QUOTE};
 use crate::plan::{Line, Test};
 use crate::process::Status;
 use crate::shell::{Executed, Fault, Outcome};
 use crate::text::{self, Excerpt};
+use failure::Failure;
 use trouble::Trouble;
 
 /// The most that is kept of what one line's commands printed.
@@ -42,17 +38,6 @@ pub(crate) struct Account {
     pub warnings: Vec<String>,
     /// Whether a command died in a way that the line did not ask for, even if the line passed.
     pub had_accident: bool,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Failure {
-    pub kind: FailureKind,
-    /// What it makes of the test: FAIL or UNRESOLVED.
-    pub code: Code,
-    pub reason: Reason,
-    /// The prefixes whose directives failed.
-    pub prefixes: Vec<String>,
-    pub diagnosis: Diagnosis,
 }
 
 impl Account {
@@ -103,25 +88,6 @@ pub(crate) fn account(outcome: &Outcome, test: &Test, line: &Line) -> Account {
     }
 }
 
-impl Failure {
-    fn of(trouble: Trouble, test: &Test, line: &Line) -> Self {
-        Self {
-            kind: trouble.kind,
-            code: Code::Fail,
-            reason: Reason::new(trouble.message).at(&test.file.source(), line.place.first),
-            prefixes: Vec::new(),
-            diagnosis: trouble.diagnosis,
-        }
-    }
-
-    fn unresolved(message: &str, test: &Test, line: &Line) -> Self {
-        Self {
-            code: Code::Unresolved,
-            ..Self::of(Trouble::cannot_run(message), test, line)
-        }
-    }
-}
-
 /// `not --crash` also accepts a kill from outside, such as the one for want of memory.
 fn is_accident(command: &Executed) -> bool {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
@@ -137,8 +103,12 @@ fn of_pipeline(commands: &[Executed], test: &Test, line: &Line) -> Failure {
     let Some(culprit) = commands.iter().find(|command| command.failed) else {
         return Failure::of(Trouble::cannot_run("the command failed"), test, line);
     };
-    mismatch::failure(culprit, test, line)
-        .unwrap_or_else(|| Failure::of(trouble::of_command(culprit), test, line))
+    let of_directives = match &culprit.check {
+        Some(check) => mismatch::failure(check, test, line),
+        None if culprit.may_run_filecheck() => external::failure(culprit, test, line),
+        None => None,
+    };
+    of_directives.unwrap_or_else(|| Failure::of(trouble::of_command(culprit), test, line))
 }
 
 /// Every line is marked, so that a tool's text cannot pass for litrun's.

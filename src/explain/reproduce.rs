@@ -1,7 +1,7 @@
 //! The command that runs a failed test again as this run did, from any directory.
 
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::config::Overrides;
 use crate::plan::{RunLines, Test};
@@ -23,89 +23,33 @@ pub(crate) struct Reproducer {
 
 impl Reproducer {
     pub fn new(config: &Overrides, run_lines: RunLines) -> Self {
-        // Naming every field makes a new setting a decision to be taken here.
-        let Overrides {
-            ignore_files,
-            config_prefix,
-            lit,
-            has_parameters,
-            path,
-            exec_root,
-            timeout,
-            max_output,
-            filecheck,
-            // These depend on the test.
-            marks: _,
-            // The flags for lit include those that make these three.
-            coverage: _,
-            bash_wrapper: _,
-            features: _,
-        } = config;
-        let absolute = |path: &Path| {
-            std::path::absolute(path)
-                .unwrap_or(path.into())
-                .into_os_string()
-        };
-        let mut words = vec![std::env::current_exe().map_or("litrun".into(), OsString::from)];
-        let mut add = |flag: &str, value: Option<OsString>| {
-            words.extend([flag.into()].into_iter().chain(value))
-        };
-        path.iter()
-            .for_each(|path| add("--path", Some(absolute(path))));
-        exec_root
-            .iter()
-            .for_each(|root| add("--exec-root", Some(absolute(root))));
-        timeout
-            .iter()
-            .for_each(|time| add("--timeout", Some(time.as_secs_f64().to_string().into())));
-        max_output
-            .iter()
-            .for_each(|size| add("--max-output", Some(size.0.to_string().into())));
-        config_prefix
-            .iter()
-            .for_each(|prefix| add("--config-prefix", Some(prefix.into())));
-        lit.build_dir
-            .iter()
-            .for_each(|build| add("--build-dir", Some(absolute(build))));
-        let is_name = |program: &Path| program.parent() == Some("".as_ref()) && !program.exists();
-        let program = |program: &Path| {
-            if is_name(program) {
-                program.into()
-            } else {
-                absolute(program)
-            }
-        };
-        lit.lit
-            .iter()
-            .for_each(|lit| add("--lit", Some(program(lit))));
-        let switches = [
-            (*ignore_files, "--no-config"),
-            (
-                matches!(filecheck, Some(FileCheckMode::External)),
-                "--external-filecheck",
-            ),
-            (matches!(run_lines, RunLines::Serial), "--serial-run-lines"),
-        ];
-        switches
-            .iter()
-            .filter(|(is_on, _)| *is_on)
-            .for_each(|(_, flag)| add(flag, None));
-
-        words.extend(lit.flags.iter().filter(|flag| *flag != "--quiet").cloned());
-
-        // A parameter may be a relative path.
-        let directory = std::env::current_dir().ok().filter(|_| *has_parameters);
+        let program = std::env::current_exe().map_or("litrun".into(), OsString::from);
+        let serial = matches!(run_lines, RunLines::Serial).then(|| "--serial-run-lines".into());
+        let for_lit = config.lit.flags.iter().filter(|flag| *flag != "--quiet");
+        let words = [program]
+            .into_iter()
+            .chain(flags(config))
+            .chain(serial)
+            .chain(for_lit.cloned());
         let variables = VARIABLES.iter().filter_map(|name| {
             let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
             Some(format!("{name}={} ", quote(&value)))
         });
-        let words = words.iter().map(|word| quote(word) + " ");
+        // A parameter may be a relative path.
+        let directory = std::env::current_dir()
+            .ok()
+            .filter(|_| config.has_parameters);
         Self {
             directory: directory
                 .map(|path| format!("cd {} && ", quote(path.as_os_str())))
                 .unwrap_or_default(),
-            start: variables.chain(words).collect(),
-            site_config: format!("{}.site.cfg", config_prefix.as_deref().unwrap_or("lit")),
+            start: variables
+                .chain(words.map(|word| quote(&word) + " "))
+                .collect(),
+            site_config: format!(
+                "{}.site.cfg",
+                config.config_prefix.as_deref().unwrap_or("lit")
+            ),
         }
     }
 
@@ -113,22 +57,10 @@ impl Reproducer {
     pub fn command(&self, test: &Test) -> String {
         // An llc that came from PATH comes from there again, behind the configured directories.
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let tools = test
-            .file
-            .settings
-            .toolchain
-            .llc
-            .as_deref()
-            .and_then(Path::parent);
-        let tools =
-            tools.filter(|tools| std::env::split_paths(&inherited).any(|each| each == *tools));
+        let tools = (test.file.settings.toolchain.directory())
+            .filter(|tools| std::env::split_paths(&inherited).any(|each| each == *tools));
         let path = tools.map(|tools| format!("PATH={}:\"$PATH\" ", quote(tools.as_os_str())));
-        let (
-            Self {
-                directory, start, ..
-            },
-            path,
-        ) = (self, path.unwrap_or_default());
+        let (directory, path, start) = (&self.directory, path.unwrap_or_default(), &self.start);
         let marks = test.file.settings.marks.flags_for(&test.file.names());
         let marks: String = marks
             .iter()
@@ -149,6 +81,63 @@ impl Reproducer {
             false => test.file.source(),
         }
     }
+}
+
+/// The flags that give `config`, with absolute paths.
+fn flags(config: &Overrides) -> Vec<OsString> {
+    // Naming every field makes a new setting a decision to be taken here.
+    let Overrides {
+        ignore_files,
+        config_prefix,
+        lit,
+        path,
+        exec_root,
+        timeout,
+        max_output,
+        filecheck,
+        // These depend on the test.
+        marks: _,
+        // The flags for lit include those that make these four.
+        has_parameters: _,
+        coverage: _,
+        bash_wrapper: _,
+        features: _,
+    } = config;
+    let absolute =
+        |path: &PathBuf| OsString::from(std::path::absolute(path).unwrap_or(path.clone()));
+    let program = |program: &PathBuf| {
+        let is_name = program.parent() == Some("".as_ref()) && !program.exists();
+        if is_name {
+            program.into()
+        } else {
+            absolute(program)
+        }
+    };
+    let paths = path.iter().map(|path| ("--path", Some(absolute(path))));
+    let values = paths.chain([
+        ("--exec-root", exec_root.as_ref().map(absolute)),
+        (
+            "--timeout",
+            timeout.map(|time| time.as_secs_f64().to_string().into()),
+        ),
+        (
+            "--max-output",
+            max_output.map(|size| size.0.to_string().into()),
+        ),
+        (
+            "--config-prefix",
+            config_prefix.as_ref().map(OsString::from),
+        ),
+        ("--build-dir", lit.build_dir.as_ref().map(absolute)),
+        ("--lit", lit.lit.as_ref().map(program)),
+    ]);
+    let switches = [
+        ignore_files.then_some("--no-config"),
+        matches!(filecheck, Some(FileCheckMode::External)).then_some("--external-filecheck"),
+    ];
+    let values = values.filter_map(|(flag, value)| Some([flag.into(), value?]));
+    let switches = switches.into_iter().flatten().map(OsString::from);
+    values.flatten().chain(switches).collect()
 }
 
 /// One word for sh, on one line and in printable characters.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::instruction::outline;
 use crate::config::Size;
@@ -74,7 +74,7 @@ pub(super) fn of_shell(fault: &Fault) -> Trouble {
 
 pub(super) fn of_command(command: &Executed) -> Trouble {
     let program = program(command);
-    let said = command.stderr.to_text() + &command.diverted.to_text();
+    let said = said(command);
     let complaint = complaint(&said);
     let with_complaint = |what: String| match complaint {
         Some(line) => format!("{what}: {line}"),
@@ -95,19 +95,11 @@ pub(super) fn of_command(command: &Executed) -> Trouble {
             )
         }
         Some(status @ Status::Signalled(_)) => {
-            let frames = frames(&said);
-            let place = complaint.filter(|line| is_error(line)).map(gist);
-            let place = place.or_else(|| frames.first().map(|frame| format!("in {frame}")));
-            let detail = match place.or_else(|| running_pass(&said)) {
-                Some(place) => format!("{status}, {place}"),
-                None => format!("{status}, in {program}"),
-            };
             let message = with_complaint(format!("{program} crashed with {status}"));
-            let mut trouble = Trouble::new(
-                FailureKind::Crash,
-                message,
-                Cause::new(CauseKind::Crash, detail),
-            );
+            let frames = frames(&said);
+            let place = place_of_crash(&said, &frames).unwrap_or(format!("in {program}"));
+            let cause = Cause::new(CauseKind::Crash, format!("{status}, {place}"));
+            let mut trouble = Trouble::new(FailureKind::Crash, message, cause);
             trouble.diagnosis.frames = frames;
             trouble
         }
@@ -128,7 +120,7 @@ pub(super) fn of_command(command: &Executed) -> Trouble {
 /// llc goes on with a generic processor when it does not know the one that is asked for, so the
 /// line tests something other than it says.
 pub(super) fn unknown_processor(command: &Executed, test: &Test) -> Option<String> {
-    let said = command.stderr.to_text() + &command.diverted.to_text();
+    let said = said(command);
     let (name, _) = said
         .lines()
         .find_map(|line| line.split_once(UNKNOWN_PROCESSOR))?;
@@ -142,6 +134,11 @@ pub(super) fn unknown_processor(command: &Executed, test: &Test) -> Option<Strin
         text::first_line(name, 80),
         program(command)
     ))
+}
+
+/// What the command wrote to stderr, wherever that led.
+pub(super) fn said(command: &Executed) -> String {
+    command.stderr.to_text() + &command.diverted.to_text()
 }
 
 /// The command's program without its directory.
@@ -173,10 +170,10 @@ fn complaint(said: &str) -> Option<&str> {
 }
 
 fn is_error(line: &str) -> bool {
-    static ERROR: LazyLock<Regex> = regex!(
+    let error = regex!(
         r"(?-u)\b(error|ERROR):|\bAssertion\b|UNREACHABLE|Unknown command line|Bad machine code"
     );
-    ERROR.is_match(line)
+    error.is_match(line)
 }
 
 /// A message without what ties it to one test: places, names, numbers, and how a flag is spelled.
@@ -211,20 +208,28 @@ fn gist(message: &str) -> String {
 
 /// The functions of a stack dump, with or without a symbolizer, but for those that report the crash.
 fn frames(said: &str) -> Vec<String> {
-    static FRAME: LazyLock<Regex> = regex!(
+    let frame = regex!(
         r"(?m)^ *#?[0-9]+ +(?:\S+ +)?0x[0-9a-f]+ (?:in )?([^(\s].*?|\(anonymous .*?)(?:\([^a].*|\(a[^n].*| [/(+.].*)?$"
     );
-    static REPORTING: LazyLock<Regex> = regex!(
+    let reporting = regex!(
         r"^_*(GI_+)?(pthread_kill.*|raise|gsignal|abort|assert_fail.*|restore_rt|sigaction|sigtramp)$|PrintStackTrace|SignalHandler|report_?[fF]atal|llvm_unreachable_internal"
     );
-    let names = FRAME.captures_iter(said).filter_map(|frame| frame.get(1));
+    let names = frame.captures_iter(said).filter_map(|frame| frame.get(1));
     let names = names
         .map(|name| name.as_str())
-        .filter(|name| !REPORTING.is_match(name));
+        .filter(|name| !reporting.is_match(name));
     names
         .take(MAX_FRAMES)
         .map(|name| text::first_line(name, 160))
         .collect()
+}
+
+/// The error that a crash began with or, failing that, its function or its pass.
+fn place_of_crash(said: &str, frames: &[String]) -> Option<String> {
+    let error = complaint(said).filter(|line| is_error(line)).map(gist);
+    error
+        .or_else(|| frames.first().map(|frame| format!("in {frame}")))
+        .or_else(|| running_pass(said))
 }
 
 fn running_pass(said: &str) -> Option<String> {

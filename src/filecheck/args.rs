@@ -7,7 +7,13 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
+use super::printer::Coloring;
 use crate::matcher::{Detail, Options, radix_of};
+
+/// The options that FileCheck has only because every LLVM tool has them.
+const GENERIC_OPTIONS: &str = "crash-diagnostics-dir debug-counter debug-counter-break-on-last \
+    disable-symbolication info-output-file print-all-options print-debug-counter \
+    print-debug-counter-queries print-options rng-seed sort-timers stats stats-json track-memory";
 
 /// A parsed command line.
 #[derive(Default)]
@@ -21,8 +27,10 @@ pub(super) struct Args {
     pub usage_errors: Vec<String>,
     /// Complaints about `-D` options that are not `NAME=VALUE`.
     pub definition_errors: Vec<String>,
+    /// The complaint about the first option that FileCheck accepts and litrun does not.
+    pub unsupported: Option<String>,
     pub allow_empty: bool,
-    pub color: Option<bool>,
+    pub color: Option<Coloring>,
     verbose: bool,
     very_verbose: bool,
     dump: Option<Dump>,
@@ -169,6 +177,16 @@ impl Args {
     }
 
     fn unknown(&mut self, word: &[u8], name: &[u8], value: Option<&[u8]>) {
+        if GENERIC_OPTIONS
+            .split(' ')
+            .any(|generic| generic.as_bytes() == name)
+        {
+            self.unsupported.get_or_insert(format!(
+                "litrun does not support LLVM's generic option '{}'; remove it, or use --external-filecheck",
+                word.as_bstr()
+            ));
+            return;
+        }
         self.usage_errors.push(format!(
             "Unknown command line argument '{}'.  Try: 'FileCheck --help'",
             word.as_bstr()
@@ -208,7 +226,16 @@ const OPTIONS: &[(&str, Action)] = {
             "allow-unused-prefixes",
             Switch(|args, yes| _ = args.options.allow_unused_prefixes(yes)),
         ),
-        ("color", Switch(|args, yes| args.color = Some(yes))),
+        (
+            "color",
+            Switch(|args, yes| {
+                args.color = Some(if yes {
+                    Coloring::Colored
+                } else {
+                    Coloring::Plain
+                })
+            }),
+        ),
         (
             "enable-var-scope",
             Switch(|args, yes| _ = args.options.enable_var_scope(yes)),

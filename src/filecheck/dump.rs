@@ -15,17 +15,7 @@ const ELLIPSIS_ROWS: usize = 3;
 
 pub(super) fn print(printer: &mut Printer, report: &Report, args: &Args) {
     let input = &report.input;
-    printer.write(format!(
-        "\nInput file: {}\nCheck file: {}\n\n",
-        input.name,
-        args.check_file
-            .as_deref()
-            .unwrap_or(Path::new("-"))
-            .display()
-    ));
-    printer.write("-dump-input=help explains the following input dump.\n\nInput was:\n<<<<<<\n");
-    printer.painted(color::BOLD, "");
-
+    print_heading(printer, input, args);
     let marks: Vec<Mark> = annotate(report)
         .into_iter()
         .map(|annotation| Mark::new(annotation, input))
@@ -64,6 +54,19 @@ pub(super) fn print(printer: &mut Printer, report: &Report, args: &Args) {
     }
     canvas.elide(next..last_line + 1);
     printer.write(">>>>>>\n");
+}
+
+fn print_heading(printer: &mut Printer, input: &Document, args: &Args) {
+    printer.write(format!(
+        "\nInput file: {}\nCheck file: {}\n\n",
+        input.name,
+        args.check_file
+            .as_deref()
+            .unwrap_or(Path::new("-"))
+            .display()
+    ));
+    printer.write("-dump-input=help explains the following input dump.\n\nInput was:\n<<<<<<\n");
+    printer.painted(color::BOLD, "");
 }
 
 /// An annotation in terms of lines and 0-based columns.

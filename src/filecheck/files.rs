@@ -15,9 +15,9 @@ pub(super) struct Files<'a> {
     pub cwd: &'a Path,
     /// The complaint about the first file that was too large.
     pub oversized: Option<String>,
+    pub cancelled: &'a dyn Fn() -> bool,
     stdin: Stdin,
     size_limit: u64,
-    cancelled: &'a dyn Fn() -> bool,
 }
 
 pub(super) enum Stdin {

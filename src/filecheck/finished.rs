@@ -5,21 +5,23 @@ use std::sync::OnceLock;
 
 use super::args::{Args, Dump};
 use super::dump;
-use super::mismatch::Mismatch;
 use super::printer::{Coloring, Document, Printer, SourceDocuments};
 use super::report::{Remarks, Report};
-use crate::matcher::{CheckFile, Detail, Outcome, ParseError, ProblemClass, Verdict};
+use crate::matcher::{CheckFile, Detail, Outcome, ParseError, Problem, ProblemClass, Verdict};
 
 /// The exit code of a mismatch, and of a command line that cannot be parsed.
 pub(super) const FAILED: u8 = 1;
 /// The exit code when there is nothing usable to check, or to check with.
 pub(super) const UNUSABLE: u8 = 2;
+/// The exit code when litrun cannot say what FileCheck would. No `not` of litrun's inverts it.
+pub(crate) const NO_VERDICT: u8 = 3;
 
 pub(crate) struct Finished {
     pub(super) args: Args,
     /// The check file, joined to the working directory.
     pub(super) check_path: PathBuf,
     pub(super) check_name: String,
+    /// `<stdin>`, or the path as given.
     pub(super) input_name: String,
     pub(super) ending: Ending,
     /// The complaint about a file that was too large to read.
@@ -29,6 +31,8 @@ pub(crate) struct Finished {
 pub(super) enum Ending {
     /// Help or the version, for stdout.
     Answered(&'static str),
+    /// An option that only FileCheck has.
+    Unsupported(String),
     Refused {
         code: u8,
         message: String,
@@ -57,7 +61,7 @@ impl Checked {
     }
 
     fn nearest(&self) -> &[Option<usize>] {
-        let guess = |attempt| self.file.nearest_match(attempt, self.verdict.input());
+        let guess = |attempt| self.file.nearest_match(attempt, &self.verdict.input);
         self.nearest
             .get_or_init(|| self.verdict.attempts.iter().map(guess).collect())
     }
@@ -67,6 +71,8 @@ impl Finished {
     pub fn exit_code(&self) -> u8 {
         match &self.ending {
             Ending::Answered(_) => 0,
+            Ending::Unsupported(_) => NO_VERDICT,
+            _ if self.limit_reached().is_some() => NO_VERDICT,
             Ending::Refused { code, .. } => *code,
             Ending::BadCheckFile(error)
                 if error
@@ -84,20 +90,25 @@ impl Finished {
 
     /// Why the call has no verdict that FileCheck would share, if it ran into a limit.
     pub fn limit_reached(&self) -> Option<&str> {
-        let problems: Vec<_> = match &self.ending {
-            Ending::BadCheckFile(error) => error.problems.iter().collect(),
-            Ending::Checked(checked) => (checked.verdict.attempts.iter())
-                .flat_map(|attempt| match &attempt.outcome {
-                    Outcome::Invalid(problems) => &problems[..],
-                    _ => &[],
-                })
-                .collect(),
-            _ => Vec::new(),
-        };
-        let limit = problems.into_iter().find(|problem| problem.is_own_limit());
-        limit
-            .map(|problem| problem.message.as_str())
-            .or(self.oversized.as_deref())
+        fn own_limit(problems: &[Problem]) -> Option<&str> {
+            let limit = problems.iter().find(|problem| problem.is_own_limit)?;
+            Some(&limit.message)
+        }
+        match &self.ending {
+            Ending::Unsupported(message) => Some(message),
+            Ending::BadCheckFile(error) => own_limit(&error.problems),
+            Ending::Checked(checked) => {
+                checked
+                    .verdict
+                    .attempts
+                    .iter()
+                    .find_map(|attempt| match &attempt.outcome {
+                        Outcome::Invalid(problems) => own_limit(problems),
+                        _ => None,
+                    })
+            }
+            _ => self.oversized.as_deref(),
+        }
     }
 
     pub fn stdout(&self) -> &[u8] {
@@ -112,29 +123,20 @@ impl Finished {
         self.render(out, Coloring::Plain);
     }
 
-    /// Whether stderr says anything that [`Self::mismatches`] does not.
+    /// Whether stderr says anything that the failures of [`Self::checked`] do not.
     pub fn wants_stderr(&self) -> bool {
         match &self.ending {
             Ending::Answered(_) => false,
-            Ending::Refused { .. } | Ending::BadCheckFile(_) | Ending::BadInput { .. } => true,
+            Ending::Unsupported(_)
+            | Ending::Refused { .. }
+            | Ending::BadCheckFile(_)
+            | Ending::BadInput { .. } => true,
             Ending::Checked(checked) => {
                 self.args.detail() > Detail::Failures
                     || self.args.dump() == Dump::Always
                     || !checked.file.tolerated.is_empty()
             }
         }
-    }
-
-    /// Every failed directive, in the order reported.
-    pub fn mismatches(&self) -> Vec<Mismatch> {
-        let Some((file, verdict)) = self.checked() else {
-            return Vec::new();
-        };
-        let failed = verdict
-            .attempts
-            .iter()
-            .filter(|attempt| attempt.outcome.is_failure());
-        failed.map(|attempt| Mismatch::new(file, attempt)).collect()
     }
 
     /// The directives and their verdict, if the call got that far.
@@ -150,44 +152,21 @@ impl Finished {
         &self.check_path
     }
 
-    /// The canonical input.
-    pub fn input(&self) -> &[u8] {
-        match &self.ending {
-            Ending::Checked(checked) => checked.verdict.input(),
-            _ => b"",
-        }
-    }
-
-    /// `<stdin>`, or the path as given.
-    pub fn input_name(&self) -> &str {
-        &self.input_name
-    }
-
     /// `fallback` applies unless `--color` was given.
     pub(super) fn render(&self, out: &mut Vec<u8>, fallback: Coloring) {
-        let coloring = self.args.color.map_or(fallback, |on| {
-            if on {
-                Coloring::Colored
-            } else {
-                Coloring::Plain
-            }
-        });
+        let coloring = self.args.color.unwrap_or(fallback);
         let printer = &mut Printer { out, coloring };
         match &self.ending {
             Ending::Answered(_) => {}
+            Ending::Unsupported(message) => printer.write(format!("FileCheck: {message}\n")),
             Ending::Refused { message, .. } => printer.write(message),
             Ending::BadCheckFile(error) => {
                 let sources = SourceDocuments::new(&self.check_name, &error.sources);
-                error
-                    .problems
-                    .iter()
-                    .for_each(|problem| printer.problem(&sources, problem));
+                printer.problems(&sources, &error.problems);
             }
             Ending::BadInput { file, message } => {
                 let sources = SourceDocuments::new(&self.check_name, &file.sources);
-                file.tolerated
-                    .iter()
-                    .for_each(|problem| printer.problem(&sources, problem));
+                printer.problems(&sources, &file.tolerated);
                 printer.write(format!("{message}\n"));
             }
             Ending::Checked(checked) => self.render_check(printer, checked),
@@ -200,14 +179,10 @@ impl Finished {
             attempts: &checked.verdict.attempts,
             nearest: checked.nearest(),
             sources: SourceDocuments::new(&self.check_name, &checked.file.sources),
-            input: Document::new(self.input_name(), self.input()),
+            input: Document::new(&self.input_name, &checked.verdict.input),
             detail: self.args.detail(),
         };
-        checked
-            .file
-            .tolerated
-            .iter()
-            .for_each(|problem| printer.problem(&report.sources, problem));
+        printer.problems(&report.sources, &checked.file.tolerated);
         let when = self.args.dump();
         report.print_messages(
             printer,

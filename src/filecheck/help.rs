@@ -10,7 +10,8 @@ pub(super) const USAGE: &str = "\
 USAGE: FileCheck [options] <check-file>
 
 Checks that the input holds what the directives of <check-file> ask for.
-Exits with 0 if it does, 1 if it does not, and 2 if it cannot be checked.
+Exits with 0 if it does, 1 if it does not, 2 if it cannot be checked, and 3 at a
+limit of litrun.
 
 Input:
   --input-file=FILE               Check FILE, not standard input

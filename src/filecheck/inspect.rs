@@ -20,6 +20,7 @@ impl Inspection {
         let args = Args::parse(words);
         Self {
             is_plain: args.query.is_none()
+                && args.unsupported.is_none()
                 && args.usage_errors.is_empty()
                 && args.definition_errors.is_empty(),
             options: args.options,

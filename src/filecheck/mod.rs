@@ -10,7 +10,6 @@ mod files;
 mod finished;
 mod help;
 mod inspect;
-mod mismatch;
 mod printer;
 mod report;
 
@@ -18,18 +17,22 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
+use anstream::{AutoStream, ColorChoice};
+
 use args::{Args, Dump, Query};
 use files::{Files, Stdin, describe};
-pub(crate) use finished::Finished;
 use finished::{Checked, Ending, FAILED, UNUSABLE};
+pub(crate) use finished::{Finished, NO_VERDICT};
 pub(crate) use inspect::Inspection;
-pub(crate) use mismatch::Mismatch;
 use printer::Coloring;
 
 use crate::matcher::CheckFile;
 
 /// The largest file that the standalone command reads.
 const STANDALONE_SIZE_LIMIT: u64 = 1 << 31;
+
+/// The largest `@file` that is read only to learn the prefixes.
+const RESPONSE_FILE_LIMIT: u64 = 1 << 20;
 
 /// One use of FileCheck inside this process.
 pub(crate) struct Call<'a> {
@@ -55,14 +58,10 @@ pub(crate) fn main(args: &[OsString]) -> u8 {
         STANDALONE_SIZE_LIMIT,
         &|| false,
     );
-    let finished = execute(
-        args,
-        std::env::var_os("FILECHECK_OPTS").as_deref(),
-        files,
-        &|| false,
-    );
+    let finished = execute(args, std::env::var_os("FILECHECK_OPTS").as_deref(), files);
+    // No variable forces colour into a pipe, whose reader may be another check.
     let has_color =
-        io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+        io::stderr().is_terminal() && AutoStream::choice(&io::stderr()) != ColorChoice::Never;
     let mut stderr = Vec::new();
     finished.render(
         &mut stderr,
@@ -85,12 +84,12 @@ pub(crate) fn run(call: Call) -> Finished {
         call.size_limit,
         call.cancelled,
     );
-    execute(call.args, call.env_options, files, call.cancelled)
+    execute(call.args, call.env_options, files)
 }
 
 /// The check prefixes of a command line. What it does not understand, or cannot read, is passed over.
 pub(crate) fn prefixes(args: &[OsString], env_options: Option<&OsStr>, cwd: &Path) -> Vec<String> {
-    let mut files = Files::new(cwd, Stdin::Given(Vec::new()), 1 << 20, &|| true);
+    let mut files = Files::new(cwd, Stdin::Given(Vec::new()), RESPONSE_FILE_LIMIT, &|| true);
     let expanded = files.command_line(env_options, args);
     let args = Args::parse(expanded.as_deref().unwrap_or(args));
     args.options
@@ -100,16 +99,11 @@ pub(crate) fn prefixes(args: &[OsString], env_options: Option<&OsStr>, cwd: &Pat
         .collect()
 }
 
-fn execute(
-    words: &[OsString],
-    env_options: Option<&OsStr>,
-    mut files: Files,
-    cancelled: &dyn Fn() -> bool,
-) -> Finished {
+fn execute(words: &[OsString], env_options: Option<&OsStr>, mut files: Files) -> Finished {
     let (args, ending) = match files.command_line(env_options, words) {
         Ok(expanded) => {
             let args = Args::parse(&expanded);
-            let (Ok(ending) | Err(ending)) = check(&args, words, &mut files, cancelled);
+            let (Ok(ending) | Err(ending)) = check(&args, words, &mut files);
             (args, ending)
         }
         Err(message) => (Args::default(), refusal(UNUSABLE, [message])),
@@ -126,12 +120,7 @@ fn execute(
     }
 }
 
-fn check(
-    args: &Args,
-    words: &[OsString],
-    files: &mut Files,
-    cancelled: &dyn Fn() -> bool,
-) -> Result<Ending, Ending> {
+fn check(args: &Args, words: &[OsString], files: &mut Files) -> Result<Ending, Ending> {
     let check_path = accept(args)?;
     let text = read(files, "check", check_path).map_err(|message| refusal(UNUSABLE, [message]))?;
     let file = CheckFile::parse(text, &args.options).map_err(Ending::BadCheckFile)?;
@@ -144,7 +133,7 @@ fn check(
             });
         }
     };
-    let verdict = file.check_with(input, args.detail(), cancelled);
+    let verdict = file.check_with(input, args.detail(), files.cancelled);
     if verdict.was_cancelled {
         return Err(refusal(
             FAILED,
@@ -160,6 +149,9 @@ fn accept(args: &Args) -> Result<&Path, Ending> {
         Some(Query::Help) => return Err(Ending::Answered(help::USAGE)),
         Some(Query::Version) => return Err(Ending::Answered(help::VERSION)),
         None => {}
+    }
+    if let Some(message) = &args.unsupported {
+        return Err(Ending::Unsupported(message.clone()));
     }
     if !args.usage_errors.is_empty() {
         return Err(refusal(

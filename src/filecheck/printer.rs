@@ -95,7 +95,13 @@ impl Printer<'_> {
         self.paint(color::RESET);
     }
 
-    pub fn problem(&mut self, sources: &SourceDocuments, problem: &Problem) {
+    pub fn problems(&mut self, sources: &SourceDocuments, problems: &[Problem]) {
+        for problem in problems {
+            self.problem(sources, problem);
+        }
+    }
+
+    fn problem(&mut self, sources: &SourceDocuments, problem: &Problem) {
         match problem.at {
             None if problem.class == ProblemClass::Value => {
                 self.write(format!("{}\n", problem.message))

@@ -42,9 +42,7 @@ impl Report<'_> {
                     self.misplaced(printer, attempt, *misplacement);
                 }
                 Outcome::Invalid(problems) => {
-                    problems
-                        .iter()
-                        .for_each(|problem| printer.problem(&self.sources, problem));
+                    printer.problems(&self.sources, problems);
                     self.substitutions(printer, attempt);
                 }
                 outcome if outcome.is_failure() || remarks == Remarks::Printed => {

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::canonical::canonicalize;
 use super::check_file::{CheckFile, Directive};
 use super::dag::DagGroup;
 use super::finder::{FindError, Finder};
 use super::pattern::Piece;
 use super::regex::Fingerprint;
 use super::scan::Kind;
-use super::text::{after_line_break, canonicalize};
 use super::verdict::{Attempt, Detail, Failure, Misplacement, Outcome, Verdict};
 
 /// How often `-v` reports a COUNT that keeps finding the same empty match.
@@ -91,18 +91,10 @@ impl<'a> Walk<'a> {
         &self.file.directives[index]
     }
 
-    fn implicit_nots(&self) -> Range<usize> {
-        0..self.file.options.implicit_nots.len()
-    }
-
     /// A block ends with its label, which is located first and then matched again in its turn.
     fn all_blocks(&mut self) -> Result<(), Stop> {
-        let first = self.implicit_nots().end;
-        let (mut next, mut position) = (first, 0);
-        for block in
-            self.file.directives[first..].split_inclusive(|directive| directive.kind == Kind::Label)
-        {
-            let directives = next..next + block.len();
+        let mut position = 0;
+        for (number, directives) in self.file.blocks().enumerate() {
             let mut range = position..self.input.len();
             if self.directive(directives.end - 1).kind == Kind::Label {
                 let query = Query::new(directives.end - 1, range.clone());
@@ -110,10 +102,10 @@ impl<'a> Walk<'a> {
                 range.end = label.end;
                 self.record(&query, Some(label), Outcome::Matched);
             }
-            if next > first && self.file.options.enable_var_scope {
+            if number > 0 && self.file.options.enable_var_scope {
                 self.finder.forget_local_variables();
             }
-            (next, position) = (directives.end, range.end);
+            position = range.end;
             if self.block(directives, range) == Err(Stop::Cancelled) {
                 return Err(Stop::Cancelled);
             }
@@ -146,7 +138,7 @@ impl<'a> Walk<'a> {
 
     fn restart_nots(&mut self) {
         self.nots.clear();
-        self.nots.extend(self.implicit_nots());
+        self.nots.extend(self.file.implicit_nots());
     }
 
     /// Matches a directive that must follow the previous match, and returns where it ends.
@@ -155,7 +147,7 @@ impl<'a> Walk<'a> {
         let mut query = Query::new(index, range.clone());
         let mut found = self.require(&query)?;
         let gap = range.start..found.start;
-        if let Some(misplacement) = self.misplacement(directive.kind, gap.clone()) {
+        if let Some(misplacement) = Misplacement::of(directive.kind, self.input, gap.clone()) {
             self.record(&query, Some(found), Outcome::Misplaced(misplacement));
             return Err(Stop::Failed);
         }
@@ -177,18 +169,6 @@ impl<'a> Walk<'a> {
         }
         self.exclude(gap)?;
         Ok(found.end)
-    }
-
-    fn misplacement(&self, kind: Kind, gap: Range<usize>) -> Option<Misplacement> {
-        match kind {
-            Kind::Same => after_line_break(self.input, gap).map(|_| Misplacement::AfterBreak),
-            Kind::Next | Kind::Empty => match after_line_break(self.input, gap.clone()) {
-                None => Some(Misplacement::TooEarly),
-                Some(start) => after_line_break(self.input, start..gap.end)
-                    .map(|_| Misplacement::TooLate { start }),
-            },
-            _ => None,
-        }
     }
 
     /// Matches consecutive DAGs, and returns where the furthest match ends.

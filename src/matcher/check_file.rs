@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::canonical::canonicalize;
 use super::cursor::Cursor;
 use super::defines;
 use super::options::Options;
 use super::pattern::{Pattern, PatternParser, Piece, find_block};
-use super::regex::Case;
 use super::scan::{Kind, Malformed, Scanner, Sighting, Syntax};
 use super::source::{Origin, ParseError, Problem, ProblemClass, Sources};
-use super::text::canonicalize;
 use super::variables::{Symbols, Values};
 
 /// A parsed check file, ready to [`check`](Self::check) any number of inputs.
@@ -41,6 +40,10 @@ pub(crate) struct Directive {
 
 impl CheckFile {
     /// Parses the bytes of a check file.
+    ///
+    /// # Errors
+    ///
+    /// If a directive, a prefix or a definition is malformed, or a prefix has no directive.
     pub fn parse(text: impl Into<Vec<u8>>, options: &Options) -> Result<Self, ParseError> {
         let mut sources = Sources::new(canonicalize(text.into(), options));
         let file = 0..sources.text().len();
@@ -109,16 +112,33 @@ impl CheckFile {
         format!("{prefix}{}{modifier}", directive.kind.suffix())
     }
 
-    pub(super) fn case(&self) -> Case {
-        case_of(&self.options)
+    /// The implicit NOTs, as indexes into the directives.
+    pub(super) fn implicit_nots(&self) -> Range<usize> {
+        0..self.options.implicit_nots.len()
+    }
+
+    /// The file's own directives, as runs of indexes that each end with a label, but for the last.
+    pub(super) fn blocks(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut end = self.implicit_nots().end;
+        let blocks = self.directives[end..].split_inclusive(|each| each.kind == Kind::Label);
+        blocks.map(move |block| {
+            end += block.len();
+            end - block.len()..end
+        })
     }
 }
 
-fn case_of(options: &Options) -> Case {
-    if options.ignore_case {
-        Case::Ignored
-    } else {
-        Case::Exact
+impl Directive {
+    /// One that the check file does not spell out.
+    pub(super) fn implicit(kind: Kind, text: Range<usize>, pattern: Pattern) -> Self {
+        Self {
+            kind,
+            syntax: Syntax::Blocks,
+            prefix: None,
+            line: None,
+            text,
+            pattern,
+        }
     }
 }
 
@@ -139,7 +159,7 @@ impl Reader<'_> {
         let text = &self.source[file];
         self.options
             .validate_prefixes()
-            .map_err(|message| vec![Problem::unplaced(message)])?;
+            .map_err(Problem::unplaced)?;
         if is_utf16(text) {
             return Err(vec![Problem::unplaced(
                 "the check file is encoded as UTF-16; save it as UTF-8",
@@ -147,11 +167,19 @@ impl Reader<'_> {
         }
         let mut symbols = Symbols::default();
         let values = defines::evaluate(self.source, definitions, &mut symbols)?;
-        let mut parser = PatternParser::new(self.source, case_of(self.options), symbols);
+        let mut parser = PatternParser::new(self.source, self.options.case(), symbols);
         for span in implicit_nots {
             self.add_implicit_not(span.clone(), &mut parser)?;
         }
+        self.add_directives(text, &mut parser)?;
+        Ok(values)
+    }
 
+    fn add_directives(
+        &mut self,
+        text: &[u8],
+        parser: &mut PatternParser,
+    ) -> Result<(), Vec<Problem>> {
         let prefixes = self.options.check_prefixes();
         let mut used = vec![false; prefixes.len()];
         let mut has_anchor = false;
@@ -159,37 +187,29 @@ impl Reader<'_> {
         for sighting in &mut scanner {
             used[sighting.prefix] = true;
             let prefix = prefixes[sighting.prefix];
-            let directive = self.directive(&sighting, prefix, &mut parser)?;
-            if matches!(directive.kind, Kind::Next | Kind::Same | Kind::Empty) && !has_anchor {
+            let directive = self.directive(&sighting, prefix, parser)?;
+            if directive.kind.is_line_bound() && !has_anchor {
                 let message = format!(
                     "found '{prefix}{}' without previous '{prefix}: line",
                     directive.kind.suffix()
                 );
                 return Err(vec![Problem::new(sighting.start, message)]);
             }
-            has_anchor |= !matches!(directive.kind, Kind::Dag | Kind::Not);
+            has_anchor |= directive.kind.is_ordered();
             self.directives.push(directive);
         }
-        self.require_prefixes(&prefixes, &used)
-            .map_err(|problem| vec![problem])?;
+        self.require_prefixes(&prefixes, &used)?;
 
         let is_open = self
             .directives
             .last()
-            .is_some_and(|last| matches!(last.kind, Kind::Dag | Kind::Not));
-        if is_open || !implicit_nots.is_empty() {
+            .is_some_and(|last| !last.kind.is_ordered());
+        if is_open || !self.options.implicit_nots.is_empty() {
             let text = scanner.position()..scanner.position();
-            let pattern = Pattern::EndOfInput;
-            self.directives.push(Directive {
-                kind: Kind::End,
-                syntax: Syntax::Blocks,
-                prefix: None,
-                line: None,
-                text,
-                pattern,
-            });
+            self.directives
+                .push(Directive::implicit(Kind::End, text, Pattern::EndOfInput));
         }
-        Ok(values)
+        Ok(())
     }
 
     /// Of a faulty pattern, FileCheck goes on to exclude the part before the fault.
@@ -206,10 +226,11 @@ impl Reader<'_> {
                 "found empty check string with prefix 'IMPLICIT-CHECK:'",
             ));
         } else if let Err(problems) = parser.parse(text.clone(), None, &mut pieces) {
-            if problems
-                .iter()
-                .any(|problem| problem.class == ProblemClass::SurplusBracket)
-            {
+            // Past a limit FileCheck sees no fault, and would exclude the whole pattern.
+            let is_fatal = |problem: &Problem| {
+                problem.is_own_limit || problem.class == ProblemClass::SurplusBracket
+            };
+            if problems.iter().any(is_fatal) {
                 return Err(problems);
             }
             self.tolerated.extend(problems);
@@ -220,14 +241,8 @@ impl Reader<'_> {
         } else {
             Pattern::Pieces(pieces)
         };
-        self.directives.push(Directive {
-            kind: Kind::Not,
-            syntax: Syntax::Blocks,
-            prefix: None,
-            line: None,
-            text,
-            pattern,
-        });
+        self.directives
+            .push(Directive::implicit(Kind::Not, text, pattern));
         Ok(())
     }
 
@@ -239,30 +254,8 @@ impl Reader<'_> {
     ) -> Result<Directive, Vec<Problem>> {
         let fail = |at, message: String| Err(vec![Problem::new(at, message)]);
         let mut body = Cursor::new(self.source, sighting.body.clone());
-        let (kind, syntax) = match sighting.form {
-            Ok(form) => form,
-            Err(Malformed::Misspelled) => {
-                return fail(
-                    sighting.start,
-                    format!(
-                        "misspelled directive '{}'",
-                        self.source[sighting.start..body.at].as_bstr()
-                    ),
-                );
-            }
-            Err(Malformed::NotCombination) => {
-                return fail(
-                    body.at,
-                    format!("unsupported -NOT combo on prefix '{prefix}'"),
-                );
-            }
-            Err(Malformed::Count) => {
-                return fail(
-                    body.at,
-                    format!("invalid count in -COUNT specification on prefix '{prefix}'"),
-                );
-            }
-        };
+        let (kind, syntax) =
+            (sighting.form).map_err(|fault| self.malformed(fault, sighting, prefix))?;
         if !self.options.keeps_outer_blanks() {
             body.skip_blanks();
         }
@@ -295,9 +288,7 @@ impl Reader<'_> {
                 Pattern::Pieces(pieces)
             }
         };
-        let has_variable =
-            |piece: &Piece| piece.is_substituted() || matches!(piece, Piece::Definition { .. });
-        if kind == Kind::Label && pattern.pieces().iter().any(has_variable) {
+        if kind == Kind::Label && pattern.pieces().iter().any(Piece::is_variable) {
             return fail(
                 sighting.start,
                 format!("found '{prefix}-LABEL:' with variable definition or use"),
@@ -311,6 +302,23 @@ impl Reader<'_> {
             text,
             pattern,
         })
+    }
+
+    fn malformed(&self, fault: Malformed, sighting: &Sighting, prefix: &str) -> Problem {
+        let at = sighting.body.start;
+        match fault {
+            Malformed::Misspelled => {
+                let name = self.source[sighting.start..at].as_bstr();
+                Problem::new(sighting.start, format!("misspelled directive '{name}'"))
+            }
+            Malformed::NotCombination => {
+                Problem::new(at, format!("unsupported -NOT combo on prefix '{prefix}'"))
+            }
+            Malformed::Count => Problem::new(
+                at,
+                format!("invalid count in -COUNT specification on prefix '{prefix}'"),
+            ),
+        }
     }
 
     fn without_trailing_blanks(&self, span: Range<usize>) -> Range<usize> {
@@ -329,7 +337,7 @@ impl Reader<'_> {
             .map(|(prefix, _)| *prefix)
             .collect();
         let is_excused = (self.options.allow_unused_prefixes && unused.len() < prefixes.len())
-            || (self.options.check_prefixes.is_empty() && !self.options.implicit_nots.is_empty());
+            || self.options.needs_no_directive();
         if unused.is_empty() || is_excused {
             return Ok(());
         }

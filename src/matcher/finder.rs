@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::check_file::{CheckFile, Directive};
-use super::expression::{Expression, Fault};
 use super::format::Format;
 use super::haystack::Haystack;
-use super::pattern::{Block, NumberValue, Pattern, Piece};
-use super::regex::{Assertion, Case, Fingerprint, Interruption, Program, Searcher};
+use super::numeric::{Expression, Fault};
+use super::options::Case;
+use super::pattern::{NumberValue, Pattern, Piece};
+use super::regex::{Assertion, Fingerprint, Interruption, Program, Searcher};
 use super::source::Problem;
 use super::variables::{Value, Values, VariableId};
 use super::verdict::{Capture, Substitution};
@@ -35,7 +36,7 @@ impl<'a> Finder<'a> {
     pub fn new(file: &'a CheckFile, input: &'a [u8], cancelled: &'a dyn Fn() -> bool) -> Self {
         Self {
             file,
-            haystack: Haystack::new(input, file.case()),
+            haystack: Haystack::new(input, file.options.case()),
             values: file.initial_values.clone(),
             program: Program::default(),
             searcher: Searcher::default(),
@@ -56,7 +57,7 @@ impl<'a> Finder<'a> {
         }
         let text = &self.file.sources.text()[directive.text.clone()];
         Ok(match &directive.pattern {
-            Pattern::Text if self.file.case() == Case::Ignored => {
+            Pattern::Text if self.file.options.case() == Case::Ignored => {
                 self.haystack.find(&text.to_ascii_lowercase(), range)
             }
             Pattern::Text => self.haystack.find(text, range),
@@ -74,7 +75,7 @@ impl<'a> Finder<'a> {
     /// What the last search, which must have been for this directive, looked for.
     pub fn fingerprint(&mut self, directive: &Directive) -> Fingerprint {
         if let Pattern::Text = directive.pattern {
-            self.program.reset(self.file.case());
+            self.program.reset(self.file.options.case());
             self.program
                 .text(&self.file.sources.text()[directive.text.clone()]);
         }
@@ -163,14 +164,9 @@ impl<'a> Finder<'a> {
             Ok(None) => return Ok(None),
             Err(Interruption::Cancelled) => return Err(FindError::Cancelled),
             Err(Interruption::TooComplex) => {
-                let message = format!(
-                    "pattern is too costly to match against this input; narrow its regexes or split it up{}",
-                    super::source::OWN_LIMIT
-                );
-                return Err(FindError::Invalid(vec![Problem::new(
-                    directive.text.start,
-                    message,
-                )]));
+                let message = "pattern is too costly to match against this input; narrow its regexes or split it up";
+                let problem = Problem::own_limit(directive.text.start, message);
+                return Err(FindError::Invalid(problem.into()));
             }
         };
         for piece in pieces {
@@ -188,63 +184,17 @@ impl<'a> Finder<'a> {
     }
 
     fn build_program(&mut self, pieces: &[Piece]) -> Result<(), Vec<Problem>> {
-        let source = self.file.sources.text();
-        let allows_indent = !self.file.options.strict_whitespace;
-        let program = &mut self.program;
-        program.reset(self.file.case());
-        if pieces
-            .iter()
-            .filter_map(block_of)
-            .any(|block| block.regex.has_back_references)
-        {
-            program.save_inner_groups();
+        self.program.reset(self.file.options.case());
+        let mut blocks = pieces.iter().filter_map(Piece::written_regex);
+        if blocks.any(|block| block.regex.has_back_references) {
+            self.program.save_inner_groups();
         }
         let mut problems = Vec::new();
         for piece in pieces {
             let captured = piece.defines().map(|(_, group)| group);
-            captured.inspect(|&group| program.open_group(group));
-            match piece {
-                Piece::LineStart => {
-                    program.assert(Assertion::LineStart);
-                    allows_indent.then(|| program.spaces());
-                }
-                Piece::LineEnd => {
-                    allows_indent.then(|| program.spaces());
-                    program.assert(Assertion::LineEnd);
-                }
-                Piece::Text(span) => program.text(&source[span.clone()]),
-                Piece::Regex {
-                    block,
-                    group: Some(group),
-                } => program.grouped_regex(&block.regex, *group),
-                Piece::Regex { block, group: None }
-                | Piece::Definition {
-                    block: Some(block), ..
-                } => {
-                    program.regex(&block.regex, block.groups_before);
-                }
-                Piece::Definition { block: None, .. } => {}
-                Piece::Use(variable) => match self.values.string(variable.id) {
-                    Some(value) => program.text(value),
-                    None => problems
-                        .push(Fault::Undefined(variable).problem(source, variable.name.start)),
-                },
-                Piece::BackReference(group) => program.back_reference(*group),
-                Piece::Number(number) => match &number.value {
-                    NumberValue::Any(block) => program.regex(&block.regex, block.groups_before),
-                    NumberValue::Of(expression) => {
-                        match write_number(expression, number.format, &self.values) {
-                            Ok(text) => program.text(text.as_bytes()),
-                            Err(faults) => problems.extend(
-                                faults
-                                    .iter()
-                                    .map(|fault| fault.problem(source, number.text.start)),
-                            ),
-                        }
-                    }
-                },
-            }
-            captured.inspect(|&group| program.close_group(group));
+            captured.inspect(|&group| self.program.open_group(group));
+            self.add_piece(piece, &mut problems);
+            captured.inspect(|&group| self.program.close_group(group));
         }
         if problems.is_empty() {
             Ok(())
@@ -252,13 +202,48 @@ impl<'a> Finder<'a> {
             Err(problems)
         }
     }
-}
 
-fn block_of(piece: &Piece) -> Option<&Block> {
-    match piece {
-        Piece::Regex { block, .. } => Some(block),
-        Piece::Definition { block, .. } => block.as_ref(),
-        _ => None,
+    /// Adds a piece to the program, or to `problems` why it has no value.
+    fn add_piece(&mut self, piece: &Piece, problems: &mut Vec<Problem>) {
+        let (source, program) = (self.file.sources.text(), &mut self.program);
+        let allows_indent = !self.file.options.strict_whitespace;
+        match piece {
+            Piece::LineStart => {
+                program.assert(Assertion::LineStart);
+                allows_indent.then(|| program.spaces());
+            }
+            Piece::LineEnd => {
+                allows_indent.then(|| program.spaces());
+                program.assert(Assertion::LineEnd);
+            }
+            Piece::Text(span) => program.text(&source[span.clone()]),
+            Piece::Regex {
+                block,
+                group: Some(group),
+            } => program.grouped_regex(&block.regex, *group),
+            Piece::Regex { .. } | Piece::Definition { .. } => {
+                if let Some(block) = piece.written_regex() {
+                    program.regex(&block.regex, block.groups_before);
+                }
+            }
+            Piece::Use(variable) => match self.values.string(variable.id) {
+                Some(value) => program.text(value),
+                None => {
+                    problems.push(Fault::Undefined(variable).problem(source, variable.name.start))
+                }
+            },
+            Piece::BackReference(group) => program.back_reference(*group),
+            Piece::Number(number) => match &number.value {
+                NumberValue::Any(block) => program.regex(&block.regex, block.groups_before),
+                NumberValue::Of(expression) => {
+                    let problem = |fault: &Fault| fault.problem(source, number.text.start);
+                    match write_number(expression, number.format, &self.values) {
+                        Ok(text) => program.text(text.as_bytes()),
+                        Err(faults) => problems.extend(faults.iter().map(problem)),
+                    }
+                }
+            },
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use num_bigint::{BigInt, BigUint, Sign};
 
 use super::cursor::Cursor;
-use super::source::{OWN_LIMIT, Problem};
+use super::source::Problem;
 
 const MAX_PRECISION: u32 = 65_535;
 
@@ -53,9 +53,9 @@ impl FormatRequest {
                 .eat_decimal()
                 .ok_or_else(|| Problem::new(at, "invalid precision in format specifier"))?;
             if precision > MAX_PRECISION {
-                return Err(Problem::new(
+                return Err(Problem::own_limit(
                     at,
-                    format!("precision is greater than {MAX_PRECISION}{OWN_LIMIT}"),
+                    format!("precision is greater than {MAX_PRECISION}"),
                 ));
             }
         }
@@ -153,6 +153,17 @@ impl Format {
             Notation::Unsigned | Notation::Signed => 10,
             Notation::LowerHex | Notation::UpperHex => 16,
         }
+    }
+}
+
+/// The radix of the number at the start of `text`, and the length of the marker that says so.
+pub(crate) fn radix_of(text: &[u8]) -> (u32, usize) {
+    match text {
+        [b'0', b'x' | b'X', ..] => (16, 2),
+        [b'0', b'b' | b'B', ..] => (2, 2),
+        [b'0', b'o', ..] => (8, 2),
+        [b'0', b'0'..=b'9', ..] => (8, 1),
+        _ => (10, 0),
     }
 }
 

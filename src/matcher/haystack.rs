@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
-use super::regex::Case;
+use super::options::Case;
 
 /// Building an index costs about as much as scanning the input this many times.
 const SCANS_PER_INDEX: usize = 128;

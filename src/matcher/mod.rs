@@ -18,18 +18,18 @@
 //! ```
 
 // Reading a check file.
+mod canonical;
 mod check_file;
 mod cursor;
 mod defines;
-mod expression;
 mod format;
+mod lines;
 mod numeric;
 mod options;
 mod outline;
 mod pattern;
 mod scan;
 mod source;
-mod text;
 mod variables;
 
 // Matching it.
@@ -51,9 +51,10 @@ pub use source::ParseError;
 pub use verdict::{Failure, Verdict};
 
 pub(crate) use align::{AlignedBlock, Fit, Step};
-pub(crate) use numeric::radix_of;
+pub(crate) use format::radix_of;
+pub(crate) use lines::{LineIndex, line_around};
+pub(crate) use options::COMMENT_PREFIXES;
 pub(crate) use outline::{Outline, Terms};
-pub(crate) use scan::{Kind, Scanner};
+pub(crate) use scan::{Kind, Scanner, is_prefix_byte};
 pub(crate) use source::{Origin, Problem, ProblemClass, Sources};
-pub(crate) use text::{LineIndex, line_around};
 pub(crate) use verdict::{Attempt, Capture, Detail, Misplacement, Outcome, Substitution};

@@ -4,7 +4,21 @@ use std::collections::HashSet;
 
 use super::scan::is_prefix_byte;
 
+/// The comment prefixes that apply when none is given.
+pub(crate) const COMMENT_PREFIXES: [&str; 2] = ["COM", "RUN"];
+
 /// How to read and match a check file. Each method mirrors the FileCheck flag of the same name.
+///
+/// ```
+/// use litrun::matcher::{CheckFile, Options};
+///
+/// let mut options = Options::new();
+/// options.define("OP=add").implicit_check_not("scratch");
+/// let file = CheckFile::parse("CHECK: v_[[OP]]_f32", &options)?;
+/// assert!(file.check("v_add_f32 v0, v1, v2").passed());
+/// assert!(!file.check("v_add_f32 v0, v1, v2\nscratch_store v0").passed());
+/// # Ok::<(), litrun::matcher::ParseError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(super) check_prefixes: Vec<String>,
@@ -17,6 +31,12 @@ pub struct Options {
     pub(super) ignore_case: bool,
     pub(super) enable_var_scope: bool,
     pub(super) allow_dag_overlap: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Case {
+    Exact,
+    Ignored,
 }
 
 impl Options {
@@ -38,6 +58,8 @@ impl Options {
     }
 
     /// Adds a pattern that must not occur between the matches of the directives.
+    ///
+    /// As in FileCheck, a malformed pattern is no error: only the part before its fault counts.
     pub fn implicit_check_not(&mut self, pattern: impl Into<Vec<u8>>) -> &mut Self {
         self.implicit_nots.push(pattern.into());
         self
@@ -80,7 +102,7 @@ impl Options {
     }
 
     /// Lets the matches of one DAG group overlap.
-    pub fn allow_deprecated_dag_overlap(&mut self, yes: bool) -> &mut Self {
+    pub(crate) fn allow_deprecated_dag_overlap(&mut self, yes: bool) -> &mut Self {
         self.allow_dag_overlap = yes;
         self
     }
@@ -91,7 +113,7 @@ impl Options {
     }
 
     pub(super) fn comment_prefixes(&self) -> Vec<&str> {
-        given_or(&self.comment_prefixes, &["COM", "RUN"])
+        given_or(&self.comment_prefixes, &COMMENT_PREFIXES)
     }
 
     /// Says what is wrong with the first prefix that is empty, badly spelled or repeated.
@@ -122,6 +144,19 @@ impl Options {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn case(&self) -> Case {
+        if self.ignore_case {
+            Case::Ignored
+        } else {
+            Case::Exact
+        }
+    }
+
+    /// Whether the implicit NOTs are checks enough.
+    pub(super) fn needs_no_directive(&self) -> bool {
+        self.check_prefixes.is_empty() && !self.implicit_nots.is_empty()
     }
 
     /// Whether blanks around a pattern are part of it.

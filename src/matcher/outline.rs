@@ -6,9 +6,8 @@
 use std::ops::Range;
 
 use super::cursor::Cursor;
-use super::options::Options;
+use super::options::{Case, Options};
 use super::pattern::{PatternParser, Piece, find_block};
-use super::regex::Case;
 use super::scan::{Kind, Scanner, Syntax};
 use super::variables::Symbols;
 
@@ -31,7 +30,7 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    /// The directives of `text`, in order. No prefix may be empty.
+    /// The directives of `text`, in order.
     pub fn all(text: &[u8], check_prefixes: &[&str], comment_prefixes: &[&str]) -> Vec<Self> {
         let mut parser = PatternParser::new(text, Case::Exact, Symbols::default());
         let sightings = Scanner::new(text, check_prefixes, comment_prefixes);
@@ -58,11 +57,8 @@ impl Outline {
 
     /// Where the pattern's regexes are written.
     pub fn regexes(&self) -> impl Iterator<Item = Range<usize>> {
-        self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Regex { block, .. } => Some(block.text.clone()),
-            Piece::Definition { block, .. } => Some(block.as_ref()?.text.clone()),
-            _ => None,
-        })
+        let blocks = self.pieces.iter().filter_map(Piece::written_regex);
+        blocks.map(|block| block.text.clone())
     }
 
     /// The parts of the pattern that are outside every block.
@@ -102,8 +98,7 @@ impl<'a> Terms<'a> {
             comment_prefixes: options.comment_prefixes(),
             predefined: options.definitions.iter().filter_map(name).collect(),
             allows_unused: options.allow_unused_prefixes,
-            needs_no_directive: options.check_prefixes.is_empty()
-                && !options.implicit_nots.is_empty(),
+            needs_no_directive: options.needs_no_directive(),
             has_var_scope: options.enable_var_scope,
         }
     }

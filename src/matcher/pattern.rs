@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::cursor::{Cursor, is_blank};
-use super::expression::Expression;
 use super::format::Format;
-use super::numeric::{Dialect, NumericBlock};
-use super::regex::{Case, Regex};
+use super::numeric::{Dialect, Expression, NumericBlock};
+use super::options::Case;
+use super::regex::{Regex, RegexError};
 use super::source::{Problem, ProblemClass};
 use super::variables::{Symbols, Variable, VariableId, read_name};
 
@@ -109,6 +109,20 @@ impl Piece {
         }
     }
 
+    /// The regex that the piece spells out.
+    pub fn written_regex(&self) -> Option<&Block> {
+        match self {
+            Self::Regex { block, .. } => Some(block),
+            Self::Definition { block, .. } => block.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Whether it defines a variable or has a value filled in, which no label may.
+    pub fn is_variable(&self) -> bool {
+        self.is_substituted() || matches!(self, Self::Definition { .. })
+    }
+
     /// Whether a value is filled in here before each search.
     pub fn is_substituted(&self) -> bool {
         match self {
@@ -178,12 +192,7 @@ impl<'a> PatternParser<'a> {
     ) -> Result<Piece, Vec<Problem>> {
         let start = cursor.at;
         Ok(if cursor.eat("{{") {
-            let unclosed = || {
-                vec![Problem::new(
-                    start,
-                    "found start of regex string with no end '}}'",
-                )]
-            };
+            let unclosed = || Problem::new(start, "found start of regex string with no end '}}'");
             let text = cursor.split_off("}}").ok_or_else(unclosed)?;
             let group = (last_bar > Some(start)).then(|| self.next_group());
             Piece::Regex {
@@ -191,7 +200,7 @@ impl<'a> PatternParser<'a> {
                 group,
             }
         } else if !cursor.sees("[[[") && cursor.eat("[[") {
-            let text = split_variable_block(cursor).map_err(|problem| vec![problem])?;
+            let text = split_variable_block(cursor)?;
             self.variable_block(text, line)?
         } else {
             cursor.at += 1;
@@ -205,12 +214,15 @@ impl<'a> PatternParser<'a> {
         self.groups
     }
 
-    fn block(
-        &mut self,
-        regex_text: Cow<'a, [u8]>,
-        text: Range<usize>,
-    ) -> Result<Block, Vec<Problem>> {
-        let invalid = |error| vec![Problem::new(text.start, format!("invalid regex: {error}"))];
+    fn block(&mut self, regex_text: Cow<'a, [u8]>, text: Range<usize>) -> Result<Block, Problem> {
+        let invalid = |error: RegexError| {
+            let message = format!("invalid regex: {error}");
+            if error.is_own_limit() {
+                Problem::own_limit(text.start, message)
+            } else {
+                Problem::new(text.start, message)
+            }
+        };
         let regex = match self.regexes.get(&regex_text) {
             Some(known) => Arc::clone(known),
             None => {
@@ -246,26 +258,10 @@ impl<'a> PatternParser<'a> {
         {
             return fail(text.at + blank, "unexpected whitespace");
         }
-        let name = read_name(&mut text)
-            .map_err(|problem| vec![problem.with_class(ProblemClass::Variable)])?;
+        let name =
+            read_name(&mut text).map_err(|problem| problem.with_class(ProblemClass::Variable))?;
         if colon.is_some() {
-            if name.sees("@") || !text.eat(":") {
-                return fail(name.at, "invalid name in string variable definition");
-            }
-            let variable = self
-                .symbols
-                .define_string(name)
-                .map_err(|problem| vec![problem])?;
-            let group = self.next_group();
-            self.defined.insert(variable.id, group);
-            let block = (!text.is_empty())
-                .then(|| self.block(text.rest().into(), text.span()))
-                .transpose()?;
-            return Ok(Piece::Definition {
-                variable,
-                group,
-                block,
-            });
+            return Ok(self.definition(name, text)?);
         }
         if name.sees("@") {
             return self.number(whole, Dialect::LineOffset, line);
@@ -282,6 +278,25 @@ impl<'a> PatternParser<'a> {
             Some(&group @ ..=9) => Ok(Piece::BackReference(group)),
             Some(_) => fail(name.at, "Can't back-reference more than 9 variables"),
         }
+    }
+
+    /// `text` is what follows the name.
+    fn definition(&mut self, name: Cursor<'a>, mut text: Cursor<'a>) -> Result<Piece, Problem> {
+        if name.sees("@") || !text.eat(":") {
+            let message = "invalid name in string variable definition";
+            return Err(Problem::new(name.at, message));
+        }
+        let variable = self.symbols.define_string(name)?;
+        let group = self.next_group();
+        self.defined.insert(variable.id, group);
+        let block = (!text.is_empty())
+            .then(|| self.block(text.rest().into(), text.span()))
+            .transpose()?;
+        Ok(Piece::Definition {
+            variable,
+            group,
+            block,
+        })
     }
 
     fn number(
@@ -335,10 +350,7 @@ fn split_variable_block<'a>(cursor: &mut Cursor<'a>) -> Result<Cursor<'a>, Probl
             Some(b']') if cursor.eat("]") => return Ok(text),
             Some(b']') => {
                 let problem = Problem::new(text.end, "missing closing \"]\" for regex variable");
-                return Err(Problem {
-                    class: ProblemClass::SurplusBracket,
-                    ..problem
-                });
+                return Err(problem.with_class(ProblemClass::SurplusBracket));
             }
             Some(_) => {}
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::cursor::Cursor;
-use super::text::line_end;
+use super::lines::line_end;
 
 /// What a directive asks of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +37,16 @@ impl Kind {
             Self::Dag => "-DAG",
             Self::Label => "-LABEL",
         }
+    }
+
+    /// Whether its place is given by the line of the previous match.
+    pub fn is_line_bound(self) -> bool {
+        matches!(self, Self::Next | Self::Same | Self::Empty)
+    }
+
+    /// Whether it matches after the directive before it, and before the one after it.
+    pub fn is_ordered(self) -> bool {
+        !matches!(self, Self::Dag | Self::Not)
     }
 
     /// How many matches the directive needs.
@@ -98,7 +108,7 @@ struct Prefix<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// The prefixes must not be empty strings.
+    /// An empty prefix has no directives.
     pub fn new(text: &'a [u8], check_prefixes: &[&'a str], comment_prefixes: &[&'a str]) -> Self {
         let prefixes = check_prefixes
             .iter()
@@ -106,7 +116,7 @@ impl<'a> Scanner<'a> {
             .map(|&prefix| {
                 let finder = Finder::new(prefix);
                 Prefix {
-                    next: finder.find(text),
+                    next: finder.find(text).filter(|_| !prefix.is_empty()),
                     finder,
                 }
             });
@@ -181,7 +191,8 @@ impl Iterator for Scanner<'_> {
     }
 }
 
-pub(super) fn is_prefix_byte(byte: u8) -> bool {
+/// Whether a prefix may hold the byte.
+pub(crate) fn is_prefix_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 

@@ -22,12 +22,7 @@ impl ParseError {
 
 impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let messages: Vec<&str> = self
-            .problems
-            .iter()
-            .map(|problem| problem.message.as_str())
-            .collect();
-        f.write_str(&messages.join("; "))
+        f.write_str(&Problem::join(&self.problems))
     }
 }
 
@@ -40,6 +35,8 @@ pub(crate) struct Problem {
     pub at: Option<usize>,
     pub message: String,
     pub class: ProblemClass,
+    /// Whether the matcher gave up, so that FileCheck's verdict is unknown.
+    pub is_own_limit: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,13 +50,26 @@ pub(crate) enum ProblemClass {
     SurplusBracket,
 }
 
-/// Ends the message of each problem that FileCheck itself would not have.
-pub(super) const OWN_LIMIT: &str = " (a limit of litrun)";
+/// Most readers stop at one problem, and a few report several.
+impl From<Problem> for Vec<Problem> {
+    fn from(problem: Problem) -> Self {
+        vec![problem]
+    }
+}
 
 impl Problem {
-    /// Whether the matcher gave up, so that FileCheck's verdict is unknown.
-    pub fn is_own_limit(&self) -> bool {
-        self.message.contains(OWN_LIMIT)
+    /// A problem that FileCheck itself would not have.
+    pub(super) fn own_limit(at: usize, message: impl fmt::Display) -> Self {
+        Self {
+            is_own_limit: true,
+            ..Self::new(at, format!("{message} (a limit of litrun)"))
+        }
+    }
+
+    /// The messages of `problems` on one line.
+    pub(super) fn join(problems: &[Self]) -> String {
+        let messages: Vec<&str> = problems.iter().map(|each| each.message.as_str()).collect();
+        messages.join("; ")
     }
 
     pub(super) fn new(at: usize, message: impl Into<String>) -> Self {
@@ -78,6 +88,7 @@ impl Problem {
             at: None,
             message: message.into(),
             class: ProblemClass::Ordinary,
+            is_own_limit: false,
         }
     }
 }

@@ -3,11 +3,15 @@
 use std::ops::Range;
 
 use super::check_file::CheckFile;
+use super::lines::after_line_break;
+use super::scan::Kind;
 use super::source::Problem;
 
 /// The result of [`CheckFile::check`].
 #[derive(Debug)]
+#[must_use = "a check that fails shows only in its verdict"]
 pub struct Verdict {
+    /// As it was matched: CR LF as LF and, unless whitespace is strict, each run of blanks as one space.
     pub(crate) input: Vec<u8>,
     /// In the order made. Successes are kept only when asked for.
     pub(crate) attempts: Vec<Attempt>,
@@ -26,9 +30,9 @@ impl Verdict {
         &self.failures
     }
 
-    /// The input as it was matched: CR LF as LF and, unless whitespace is strict, each run of blanks as one space.
-    pub fn input(&self) -> &[u8] {
-        &self.input
+    /// The searches behind [`Self::failures`].
+    pub(crate) fn failed_attempts(&self) -> impl Iterator<Item = &Attempt> {
+        (self.attempts.iter()).filter(|attempt| attempt.outcome.is_failure())
     }
 }
 
@@ -38,8 +42,6 @@ pub struct Failure {
     directive: String,
     line: Option<usize>,
     message: String,
-    searched: Range<usize>,
-    found: Option<Range<usize>>,
 }
 
 impl Failure {
@@ -58,24 +60,12 @@ impl Failure {
         &self.message
     }
 
-    /// The part of [`Verdict::input`] that was searched.
-    pub fn searched(&self) -> Range<usize> {
-        self.searched.clone()
-    }
-
-    /// The match that is excluded or on the wrong line, in [`Verdict::input`].
-    pub fn found(&self) -> Option<Range<usize>> {
-        self.found.clone()
-    }
-
     pub(super) fn new(file: &CheckFile, attempt: &Attempt) -> Self {
         let directive = &file.directives[attempt.directive];
         Self {
             directive: file.name_of(directive),
             line: directive.line,
             message: attempt.message(file),
-            searched: attempt.searched.clone(),
-            found: attempt.found.clone(),
         }
     }
 }
@@ -148,6 +138,22 @@ pub(crate) struct Capture {
     pub found: Range<usize>,
 }
 
+impl Misplacement {
+    /// What is wrong with a match that `gap` parts from the previous one.
+    pub(super) fn of(kind: Kind, input: &[u8], gap: Range<usize>) -> Option<Self> {
+        match kind {
+            Kind::Same => after_line_break(input, gap).map(|_| Self::AfterBreak),
+            Kind::Next | Kind::Empty => match after_line_break(input, gap.clone()) {
+                None => Some(Self::TooEarly),
+                Some(start) => {
+                    after_line_break(input, start..gap.end).map(|_| Self::TooLate { start })
+                }
+            },
+            _ => None,
+        }
+    }
+}
+
 impl Outcome {
     pub fn is_failure(&self) -> bool {
         !matches!(self, Self::Matched | Self::Absent | Self::Discarded { .. })
@@ -174,13 +180,7 @@ impl Attempt {
             Outcome::Misplaced(Misplacement::AfterBreak) => {
                 "is not on the same line as the previous match"
             }
-            Outcome::Invalid(problems) => {
-                return problems
-                    .iter()
-                    .map(|problem| problem.message.as_str())
-                    .collect::<Vec<_>>()
-                    .join("; ");
-            }
+            Outcome::Invalid(problems) => return Problem::join(problems),
         };
         match file.directives[self.directive].kind.count() {
             1 => what.to_owned(),

@@ -1,7 +1,8 @@
 //! Bracket expressions such as `[^a-z[:digit:]]`, and the byte sets they stand for.
 
-use super::syntax::{Case, RegexError};
+use super::error::RegexError;
 use crate::matcher::cursor::Cursor;
+use crate::matcher::options::Case;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ByteSet([u64; 4]);

@@ -7,8 +7,8 @@
 use std::collections::HashSet;
 use std::ops::{ControlFlow, Range};
 
-use super::Interruption;
 use super::bracket::ByteSet;
+use super::error::Interruption;
 use super::program::{BOUNDARY_SLOT, Op, Program};
 use super::syntax::Assertion;
 use super::visited::Visited;

@@ -5,19 +5,14 @@
 //! to a literal that every match must contain and runs the program only around it.
 
 mod bracket;
+mod error;
 mod explore;
 mod program;
 mod search;
 mod syntax;
 mod visited;
 
+pub(super) use error::{Interruption, RegexError};
 pub(super) use program::{Fingerprint, Program};
 pub(super) use search::Searcher;
-pub(super) use syntax::{Assertion, Case, Regex};
-
-/// Why a search has no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Interruption {
-    TooComplex,
-    Cancelled,
-}
+pub(super) use syntax::{Assertion, Regex};

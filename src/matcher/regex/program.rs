@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::bracket::ByteSet;
-use super::syntax::{Assertion, Case, Node, Regex};
+use super::syntax::{Assertion, Node, Regex};
+use crate::matcher::options::Case;
 
 /// Only the first nine groups can be referred back to.
 const REFERABLE_GROUPS: usize = 9;

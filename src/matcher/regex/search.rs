@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::Interruption;
+use super::error::Interruption;
 use super::explore::{Explorer, Memory};
 use super::program::{Op, Program};
 use crate::matcher::haystack::Haystack;

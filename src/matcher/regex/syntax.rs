@@ -1,13 +1,11 @@
 //! Parses one regex block into a tree.
 
 use super::bracket::{self, ByteSet};
+use super::error::{MAX_DEPTH, MAX_SIZE, RegexError};
 use crate::matcher::cursor::Cursor;
-use crate::matcher::source::OWN_LIMIT;
+use crate::matcher::options::Case;
 
-const MAX_DEPTH: usize = 200;
 const MAX_BOUND: u32 = 255;
-/// The most elements that the blocks of a pattern may have once their `{m,n}` bounds are written out.
-const MAX_SIZE: usize = 100_000;
 
 /// A valid regex block.
 #[derive(Debug)]
@@ -19,12 +17,6 @@ pub(crate) struct Regex {
     size: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Case {
-    Exact,
-    Ignored,
-}
-
 /// A condition on the bytes around a position. The edges of the searched range count as line edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Assertion {
@@ -32,36 +24,6 @@ pub(crate) enum Assertion {
     LineEnd,
     WordStart,
     WordEnd,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum RegexError {
-    #[error("empty (sub)expression")]
-    Empty,
-    #[error("parentheses not balanced")]
-    Parentheses,
-    #[error("repetition-operator operand invalid")]
-    Repetition,
-    #[error("trailing backslash (\\)")]
-    Backslash,
-    #[error("braces not balanced")]
-    Braces,
-    #[error("invalid repetition count(s)")]
-    Bound,
-    #[error("brackets ([ ]) not balanced")]
-    Brackets,
-    #[error("invalid character range")]
-    Range,
-    #[error("invalid character class")]
-    Class,
-    #[error("invalid collating element")]
-    Collation,
-    #[error("invalid backreference number")]
-    BackReference,
-    #[error("groups are nested more than {MAX_DEPTH} deep{OWN_LIMIT}")]
-    TooDeep,
-    #[error("more than {MAX_SIZE} elements with the repetitions written out{OWN_LIMIT}")]
-    TooLarge,
 }
 
 #[derive(Debug)]

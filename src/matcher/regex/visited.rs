@@ -1,6 +1,6 @@
 //! The places that a search has already been.
 
-use super::Interruption;
+use super::error::Interruption;
 
 /// Limits the memory of a search.
 const MAX_VISITED_WORDS: usize = 1 << 24;

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::matcher::haystack::Haystack;
-use crate::matcher::regex::Case;
+use crate::matcher::options::Case;
 use crate::matcher::{Detail, Outcome};
 
 fn text(rng: &mut Rng, alphabet: &str, lengths: Range<usize>) -> String {
@@ -48,9 +48,9 @@ fn a_match_is_the_longest_of_the_leftmost_substrings_that_fit() {
             let expected = spans.find(|span| whole.is_match(input[span.clone()].as_bytes()));
             let found = file
                 .check(input.as_str())
-                .failures()
-                .first()
-                .and_then(|failure| failure.found());
+                .failed_attempts()
+                .next()
+                .and_then(|attempt| attempt.found.clone());
             assert_eq!(found, expected, "{pattern} on {input:?}");
         }
     }

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 use num_bigint::{BigInt, Sign};
 
-use super::source::Problem;
-use super::variables::{Values, Variable};
+use crate::matcher::source::Problem;
+use crate::matcher::variables::{Values, Variable};
 
 /// An expression in postfix order, so that neither evaluating nor dropping it recurses.
 #[derive(Debug, Default)]
@@ -38,7 +38,7 @@ impl Expression {
     }
 
     /// The value, or every reason for having none.
-    pub(super) fn evaluate(&self, values: &Values) -> Result<BigInt, Vec<Fault<'_>>> {
+    pub(in crate::matcher) fn evaluate(&self, values: &Values) -> Result<BigInt, Vec<Fault<'_>>> {
         let mut faults = Vec::new();
         let mut stack: Vec<Option<BigInt>> = Vec::new();
         for term in &self.terms {
@@ -63,7 +63,7 @@ impl Expression {
 }
 
 /// Why there is no value to fill in.
-pub(super) enum Fault<'a> {
+pub(crate) enum Fault<'a> {
     Undefined(&'a Variable),
     /// FileCheck's one name for a division by zero and for a negative value in an unsigned format.
     Overflow,

@@ -1,108 +1,56 @@
-//! Parses numeric blocks: `[[#%FORMAT,NAME: == EXPRESSION]]`, and the older `[[@LINE+n]]`.
+//! Parses a numeric expression, and works out the format that its variables imply.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 use num_bigint::{BigInt, BigUint, Sign};
 
-use super::cursor::Cursor;
 use super::expression::{Expression, Operator, Term};
-use super::format::{Format, FormatRequest};
-use super::source::{OWN_LIMIT, Problem, ProblemClass};
-use super::variables::{Symbols, Variable, read_name};
+use crate::matcher::cursor::Cursor;
+use crate::matcher::format::{Format, radix_of};
+use crate::matcher::source::Problem;
+use crate::matcher::variables::{Symbols, Variable, read_name};
 
 const MAX_DEPTH: usize = 200;
 
-pub(super) struct NumericBlock {
-    pub format: Format,
-    pub defines: Option<Variable>,
-    pub expression: Option<Expression>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     Full,
     /// `@LINE`, perhaps plus or minus one decimal number.
     LineOffset,
 }
 
-impl NumericBlock {
-    /// Reads the text after `#`. `line` is `None` on the command line.
-    pub fn parse<'a>(
-        cursor: Cursor<'a>,
-        dialect: Dialect,
-        line: Option<usize>,
-        symbols: &mut Symbols<'a>,
-    ) -> Result<Self, Vec<Problem>> {
-        let classify = |problem: Problem| problem.with_class(ProblemClass::Variable);
-        Self::read(cursor, dialect, line, symbols)
-            .map_err(|problems| problems.into_iter().map(classify).collect())
-    }
-
-    fn read<'a>(
-        mut cursor: Cursor<'a>,
-        dialect: Dialect,
-        line: Option<usize>,
-        symbols: &mut Symbols<'a>,
-    ) -> Result<Self, Vec<Problem>> {
-        let mut request = FormatRequest::Fallback(Format::default());
-        let before_call = cursor
-            .rest()
-            .split(|&byte| byte == b'(')
-            .next()
-            .unwrap_or_default();
-        if before_call.contains(&b',')
-            && let Some(text) = cursor.split_off(",")
-        {
-            request = FormatRequest::parse(text).map_err(|problem| vec![problem])?;
-        }
-        let name = cursor.split_off(":");
-
-        let mut parser = Parser {
-            cursor,
-            dialect,
-            line,
-            symbols,
-            terms: Vec::new(),
-            conflicts: Vec::new(),
-            depth: 0,
-        };
-        let operand = parser
-            .constrained_expression()
-            .map_err(|problem| vec![problem])?;
-        let format = match request {
-            FormatRequest::Explicit(format) => format,
-            FormatRequest::Fallback(_) if !parser.conflicts.is_empty() => {
-                return Err(parser.conflicts);
-            }
-            FormatRequest::Fallback(format) => operand
-                .as_ref()
-                .and_then(|operand| operand.format)
-                .unwrap_or(format),
-        };
-        let defines = name
-            .map(|name| parser.definition(name, format))
-            .transpose()
-            .map_err(|problem| vec![problem])?;
-        Ok(Self {
-            format,
-            defines,
-            expression: operand.map(|_| Expression {
-                terms: parser.terms,
-            }),
-        })
-    }
+pub(super) struct Parsed {
+    pub expression: Expression,
+    /// The format that its variables imply.
+    pub format: Option<Format>,
+    /// Operands whose formats disagree: errors unless the block gives a format.
+    pub conflicts: Vec<Problem>,
 }
 
-/// The radix of the number at the start of `text`, and the length of the marker that says so.
-pub(crate) fn radix_of(text: &[u8]) -> (u32, usize) {
-    match text {
-        [b'0', b'x' | b'X', ..] => (16, 2),
-        [b'0', b'b' | b'B', ..] => (2, 2),
-        [b'0', b'o', ..] => (8, 2),
-        [b'0', b'0'..=b'9', ..] => (8, 1),
-        _ => (10, 0),
-    }
+/// Reads `[==] EXPRESSION`, unless the text is blank. `line` is `None` on the command line.
+pub(super) fn parse<'a>(
+    cursor: Cursor<'a>,
+    dialect: Dialect,
+    line: Option<usize>,
+    symbols: &mut Symbols<'a>,
+) -> Result<Option<Parsed>, Problem> {
+    let mut parser = Parser {
+        cursor,
+        dialect,
+        line,
+        symbols,
+        terms: Vec::new(),
+        conflicts: Vec::new(),
+        depth: 0,
+    };
+    Ok(parser.constrained_expression()?.map(|whole| Parsed {
+        expression: Expression {
+            terms: parser.terms,
+        },
+        format: whole.format,
+        conflicts: parser.conflicts,
+    }))
 }
 
 /// A parsed subexpression. Its terms are the last ones in the parser's list.
@@ -120,7 +68,6 @@ struct Parser<'a, 's> {
     line: Option<usize>,
     symbols: &'s mut Symbols<'a>,
     terms: Vec<Term>,
-    /// Operands whose formats disagree: errors unless the block gives a format.
     conflicts: Vec<Problem>,
     depth: usize,
 }
@@ -195,9 +142,8 @@ impl<'a> Parser<'a, '_> {
     /// `expected` is what the message calls the text if it is no operand at all.
     fn operand(&mut self, expected: &str) -> Result<Operand, Problem> {
         if self.depth == MAX_DEPTH {
-            return self.fail(format!(
-                "expression is nested more than {MAX_DEPTH} deep{OWN_LIMIT}"
-            ));
+            let message = format!("expression is nested more than {MAX_DEPTH} deep");
+            return Err(Problem::own_limit(self.cursor.at, message));
         }
         self.depth += 1;
         let operand = if self.cursor.eat("(") {
@@ -360,46 +306,5 @@ impl<'a> Parser<'a, '_> {
             format: left.format.or(right.format),
             has_conflict,
         }
-    }
-
-    /// Reads the text before the colon.
-    fn definition(&mut self, mut text: Cursor<'a>, format: Format) -> Result<Variable, Problem> {
-        text.skip_blanks();
-        let name = read_name(&mut text)?;
-        if name.sees("@") {
-            return Err(Problem::new(
-                name.at,
-                "definition of pseudo numeric variable unsupported",
-            ));
-        }
-        let symbol = self.symbols.get(name.rest());
-        if symbol.is_defined_as_string {
-            let message = format!(
-                "string variable with name '{}' already exists",
-                name.rest().as_bstr()
-            );
-            return Err(Problem::new(name.at, message));
-        }
-        text.skip_blanks();
-        if !text.is_empty() {
-            return Err(Problem::new(
-                text.at,
-                "unexpected characters after numeric variable name",
-            ));
-        }
-        match symbol.format {
-            None => (symbol.format, symbol.introduced_on) = (Some(format), self.line),
-            Some(earlier) if earlier == format => {}
-            Some(_) => {
-                return Err(Problem::new(
-                    text.at,
-                    "format different from previous variable definition",
-                ));
-            }
-        }
-        Ok(Variable {
-            name: name.span(),
-            id: symbol.id,
-        })
     }
 }
