@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::matcher::is_prefix_byte;
+
 /// No prefix is longer, and the bound keeps spelling comparisons cheap.
 const MAX_WORD: usize = 100;
 
@@ -94,12 +96,8 @@ pub(super) fn lines(text: &[u8], span: Range<usize>) -> impl Iterator<Item = Ran
 
 /// Splits off the leading bytes that a prefix may have.
 pub(super) fn split_word(text: &[u8]) -> (&str, &[u8]) {
-    let (word, rest) = text.split_at(text.iter().take_while(|b| is_word_byte(**b)).count());
+    let (word, rest) = text.split_at(text.iter().take_while(|b| is_prefix_byte(**b)).count());
     (str::from_utf8(word).unwrap_or_default(), rest)
-}
-
-pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_'
 }
 
 /// How many blanks `text` starts with.

@@ -12,7 +12,7 @@ use super::sheet::Sheet;
 use super::strays::{Hints, Strays};
 use super::{calls, habits, keywords, near_miss};
 use crate::config::Rule;
-use crate::matcher::{Outline, Terms, line_around};
+use crate::matcher::{COMMENT_PREFIXES, Outline, Terms, line_around};
 
 /// The findings that come from one file. Some may be in the RUN lines of another.
 pub(super) struct Examined {
@@ -38,7 +38,9 @@ pub(super) fn examine(file: &Path, text: &[u8], readers: &[&Reading]) -> Examine
     prefixes.dedup();
     let mut comments = all_terms()
         .next()
-        .map_or(vec!["COM", "RUN"], |terms| terms.comment_prefixes.clone());
+        .map_or(COMMENT_PREFIXES.to_vec(), |terms| {
+            terms.comment_prefixes.clone()
+        });
     comments.retain(|comment| {
         !comment.is_empty() && all_terms().all(|terms| terms.comment_prefixes.contains(comment))
     });

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::comment::is_word_byte;
 use super::finding::Finding;
 use crate::config::Rule;
 use crate::discovery::TestFile;
 use crate::filecheck::Inspection;
+use crate::matcher::is_prefix_byte;
 use crate::matcher::{Options, line_around};
 use crate::plan::Reach;
 use crate::script::{self, Features, Paths, RunLine};
@@ -283,7 +283,7 @@ impl Reading {
 
 /// The words of `text` that could be prefixes.
 pub(super) fn words_of(text: &[u8]) -> impl Iterator<Item = &str> {
-    let words = text.split(|&byte| !is_word_byte(byte));
+    let words = text.split(|&byte| !is_prefix_byte(byte));
     words.filter_map(|word| str::from_utf8(word).ok().filter(|word| !word.is_empty()))
 }
 

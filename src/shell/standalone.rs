@@ -2,18 +2,20 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, Write};
+use std::path::Path;
 use std::process::Command;
 
 use rustix::process::{Rlimit, setrlimit};
 
 use super::builtin;
-use super::invocation::{Negations, QUIET_CRASH};
+use super::invocation::{Invocation, Negations, QUIET_CRASH};
+use crate::filecheck::NO_VERDICT;
 use crate::process::{Resource, Status};
 
 /// `not [--crash] COMMAND...`
 pub(crate) fn not(args: &[OsString]) -> u8 {
-    let (negations, command) = Negations::of_program(args);
-    let [program, args @ ..] = command else {
+    let (negations, words) = Negations::of_program(args);
+    let [program, args @ ..] = words else {
         return complain("usage: not [--crash] COMMAND [ARGUMENT...]");
     };
     let mut command = Command::new(program);
@@ -32,7 +34,15 @@ pub(crate) fn not(args: &[OsString]) -> u8 {
     if let Status::Signalled(_) = status {
         complain(format!("not: {} crashed with {status}", program.display()));
     }
+    if status == Status::Exited(NO_VERDICT.into()) && runs_filecheck(words) {
+        return NO_VERDICT;
+    }
     u8::from(!negations.apply(status).success())
+}
+
+fn runs_filecheck(words: &[OsString]) -> bool {
+    Invocation::unwrap(words)
+        .is_ok_and(|call| Path::new(call.program()).file_name() == Some("FileCheck".as_ref()))
 }
 
 /// `count NUMBER`

@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 
 use super::header::Subject;
 use super::layout::{Layout, Place};
-use crate::matcher::{Kind, Scanner};
+use crate::matcher::{COMMENT_PREFIXES, Kind, Scanner};
 use crate::text;
 
 const MAX_NAMED: usize = 3;
@@ -126,7 +126,7 @@ impl<'a> Coverage<'a> {
         let prefixes: Vec<_> = prefixes.filter(|prefix| !prefix.is_empty()).collect();
         let mut coverage = Self::default();
         let (mut function, mut label_place) = (None, None);
-        for sighting in Scanner::new(text, &prefixes, &["COM", "RUN"]) {
+        for sighting in Scanner::new(text, &prefixes, &COMMENT_PREFIXES) {
             let pattern = text[sighting.body].trim();
             let place = layout.place_of(sighting.start);
             // Between functions, a label that names one knows better than the place.

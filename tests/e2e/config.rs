@@ -178,6 +178,11 @@ fn the_external_filecheck_still_gives_results_per_prefix() {
     assert_eq!(run.json["prefixes"]["G"]["blocked"], 1);
     assert_eq!(run.tests()[0]["reason"]["location"]["line"], 3);
 
+    let run = Suite::of("RUN: echo a b | FileCheck %s --check-prefixes=G,S\nG: a\nS: [[NONE]]")
+        .run(["--external-filecheck"])
+        .exits(1);
+    assert_eq!(run.json["prefixes"]["S"]["failed"], 1);
+
     suite
         .script("bin/FileCheck", "exit 0")
         .config("[filecheck]\nexternal = true");

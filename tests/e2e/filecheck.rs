@@ -240,8 +240,31 @@ fn a_file_beyond_the_size_limit_is_refused_unread() {
         .set_len(1 << 32)
         .unwrap();
     filecheck(&suite, "checks --input-file=sparse")
-        .exits(2)
+        .exits(3)
         .says("larger than the limit");
+}
+
+#[test]
+fn not_never_inverts_a_call_without_a_verdict() {
+    let deep = format!("CHECK: {{{{{}a{}}}}}", "(".repeat(300), ")".repeat(300));
+    for (options, checks) in [("--stats", "CHECK: a"), ("", &deep)] {
+        for shell in ["internal", "bash"] {
+            // The last two reach `not` and FileCheck as programs.
+            for command in [
+                "not FileCheck",
+                "sh -c 'not FileCheck \"$@\"' -",
+                "sh -c 'not not not FileCheck \"$@\"' -",
+            ] {
+                Suite::of(format!("RUN: echo a | {command} %s {options}\n{checks}"))
+                    .config(&format!("shell = \"{shell}\""))
+                    .run_all()
+                    .exits(1);
+            }
+        }
+    }
+    filecheck(&files(LOADS, "x"), "checks --stats")
+        .exits(3)
+        .says("generic option '--stats'");
 }
 
 #[test]
