@@ -59,12 +59,13 @@ pub(super) fn evaluate<'a>(
             Ok(NumericBlock {
                 defines: Some(variable),
                 expression: Some(expression),
+                is_first_mention,
                 ..
             }) => match expression.evaluate(&values) {
                 Ok(number) => values.set(variable.id, Value::Number(number)),
                 Err(faults) => {
                     // A definition that fails leaves its name free for a later one.
-                    if values.number(variable.id).is_none() {
+                    if is_first_mention {
                         symbols.get(&source[variable.name]).format = None;
                     }
                     problems.extend(faults.iter().map(|fault| {

@@ -309,6 +309,7 @@ impl<'a> PatternParser<'a> {
             format,
             defines,
             expression,
+            ..
         } = NumericBlock::parse(text, dialect, line, &mut self.symbols)?;
         let defines = defines.map(|variable| (variable, self.next_group()));
         let value = match expression {

@@ -12,6 +12,8 @@ use crate::matcher::variables::{Symbols, Variable, read_name};
 pub(in crate::matcher) struct NumericBlock {
     pub format: Format,
     pub defines: Option<Variable>,
+    /// Whether it defines a name that neither its expression nor anything earlier mentions.
+    pub is_first_mention: bool,
     pub expression: Option<Expression>,
 }
 
@@ -46,12 +48,13 @@ impl NumericBlock {
             FormatRequest::Fallback(_) if !conflicts.is_empty() => return Err(conflicts),
             FormatRequest::Fallback(format) => implied.unwrap_or(format),
         };
-        let defines = name
+        let definition = name
             .map(|name| definition(name, format, line, symbols))
             .transpose()?;
         Ok(Self {
             format,
-            defines,
+            is_first_mention: definition.as_ref().is_some_and(|it| it.is_first_mention),
+            defines: definition.map(|definition| definition.variable),
             expression,
         })
     }
@@ -68,13 +71,18 @@ fn read_format(cursor: &mut Cursor) -> Result<FormatRequest, Problem> {
     Ok(FormatRequest::Fallback(Format::default()))
 }
 
+struct Definition {
+    variable: Variable,
+    is_first_mention: bool,
+}
+
 /// Reads the text before the colon.
 fn definition<'a>(
     mut text: Cursor<'a>,
     format: Format,
     line: Option<usize>,
     symbols: &mut Symbols<'a>,
-) -> Result<Variable, Problem> {
+) -> Result<Definition, Problem> {
     text.skip_blanks();
     let name = read_name(&mut text)?;
     if name.sees("@") {
@@ -98,6 +106,7 @@ fn definition<'a>(
             "unexpected characters after numeric variable name",
         ));
     }
+    let is_first_mention = symbol.format.is_none();
     match symbol.format {
         None => (symbol.format, symbol.introduced_on) = (Some(format), line),
         Some(earlier) if earlier == format => {}
@@ -108,8 +117,11 @@ fn definition<'a>(
             ));
         }
     }
-    Ok(Variable {
-        name: name.span(),
-        id: symbol.id,
+    Ok(Definition {
+        variable: Variable {
+            name: name.span(),
+            id: symbol.id,
+        },
+        is_first_mention,
     })
 }

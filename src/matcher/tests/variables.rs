@@ -87,6 +87,20 @@ fn a_definition_that_fails_does_not_clash_with_a_later_one() {
 }
 
 #[test]
+fn a_use_fixes_the_format_even_in_a_definition_that_fails() {
+    for earlier in [&["#N=N"][..], &["#M=N", "#N=X"]] {
+        let mut options = options();
+        for definition in earlier {
+            options.define(*definition);
+        }
+        let error =
+            crate::matcher::CheckFile::parse("C: x\n", options.define("#%x,N=1")).unwrap_err();
+        let last = error.problems.last().unwrap();
+        assert!(last.message.starts_with("format different"), "{earlier:?}");
+    }
+}
+
+#[test]
 fn definitions_of_the_command_line_come_first() {
     let mut options = options();
     options
