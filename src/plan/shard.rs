@@ -39,6 +39,11 @@ impl Sharding {
         for ((name, owner), file) in names.iter().zip(&owners).zip(files) {
             hasher.update(format!("\n{name}\n{owner}{:?}", file.lines).as_bytes());
         }
+        // A shard that passed its tests without running them must not stand in for a real one.
+        hasher.update(&[files
+            .iter()
+            .any(|file| file.settings.marks.no_execute)
+            .into()]);
         // The results of a shard from before an edit must not stand in for one that died.
         let content = |file: &TestFile| {
             super::analyse::read(&file.source())

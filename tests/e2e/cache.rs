@@ -21,6 +21,7 @@ fn check(suite: &Suite, args: &[&str], expected: &str) -> Run {
     run
 }
 
+#[cfg(target_os = "linux")]
 fn cc(suite: &Suite, args: &str) {
     assert!(
         Command::new("cc")

@@ -151,6 +151,7 @@ fn a_missing_repeated_interrupted_or_foreign_shard_is_named() {
     shard(&suite, "2/2", "2.json", &[]);
     shard(&suite, "2/3", "thirds.json", &[]);
     shard(&suite, "2/2", "filtered.json", &["--filter-out", "3"]);
+    shard(&suite, "2/2", "unrun.json", &["--no-execute"]);
     shard(suite.file("1.t", "RUN: true"), "2/2", "edited.json", &[]);
     let second = suite.read("2.json");
     suite
@@ -172,6 +173,7 @@ fn a_missing_repeated_interrupted_or_foreign_shard_is_named() {
         ("stopped.json", "interrupted"),
         ("thirds.json", "foreign"),
         ("filtered.json", "foreign"),
+        ("unrun.json", "foreign"),
         ("lit.json", "foreign"),
         ("edited.json", "foreign"),
         ("cut.json", "not a whole results file"),

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
-use std::process::{Child, Command};
+use std::process::Child;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
@@ -250,7 +250,7 @@ fn a_rebuilt_library_runs_the_selection_once_it_is_whole() {
     let suite = Suite::of("RUN: tool\n");
     let build = |source: &str, args: &str| {
         suite.file("../bin/source.c", source);
-        let mut cc = Command::new("cc");
+        let mut cc = std::process::Command::new("cc");
         cc.current_dir(suite.root.join("../bin")).arg("source.c");
         assert!(cc.args(args.split(' ')).status().unwrap().success());
     };

@@ -1,7 +1,7 @@
 //! What a Python config says holds for the tests that litrun runs itself.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+#[cfg(target_os = "linux")]
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
 use super::{EVERY_LIT, Lit, beside_lit, litrun, python_suite, run_by_lit};
 use crate::support::{llvm_bin, text};
