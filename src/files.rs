@@ -70,6 +70,13 @@ pub(crate) fn is_stdin(name: &Path) -> bool {
         .any(|stdin| name == Path::new(stdin))
 }
 
+/// Whether a program begins with `#!`.
+pub(crate) fn is_script(program: &Path) -> bool {
+    let mut start = [0; 2];
+    let read = open(program).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == *b"#!"
+}
+
 /// Replaces `path` with what `fill` writes, or leaves it as it was.
 pub(crate) fn write_atomically(
     path: &Path,

@@ -12,7 +12,7 @@ use super::edit_loop::EditLoopArgs;
 use super::python::PythonArgs;
 use super::reporting::ReportArgs;
 use super::shard::ShardChoice;
-use super::values::{name_regex, regex, seconds};
+use super::values::{name_regex, positive, regex, seconds};
 use crate::config::Size;
 use crate::plan::{Order, Pattern};
 
@@ -110,7 +110,7 @@ pub(super) struct SelectionArgs {
     #[arg(long)]
     pub filter_failed: bool,
     /// Only the first N tests, in the order in which they would start
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     pub max_tests: Option<NonZeroUsize>,
     /// List the selected tests and run nothing
     #[arg(long)]
@@ -135,8 +135,7 @@ pub(super) struct ExecutionArgs {
         long,
         alias = "threads",
         value_name = "N",
-        env = "LIT_MAX_WORKERS"
-    )]
+        env = "LIT_MAX_WORKERS", value_parser = positive::<NonZeroUsize>)]
     pub workers: Option<NonZeroUsize>,
     /// The time for each test; 0 is no limit
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -148,7 +147,7 @@ pub(super) struct ExecutionArgs {
     #[arg(long)]
     pub no_config: bool,
     /// Stop after this many failed tests
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive::<NonZeroUsize>)]
     pub max_failures: Option<NonZeroUsize>,
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
@@ -189,10 +188,10 @@ pub(super) struct ExecutionArgs {
 #[command(next_help_heading = "Sharding")]
 pub(super) struct ShardArgs {
     /// Split the tests into M shards
-    #[arg(long, value_name = "M", env = "LIT_NUM_SHARDS", requires = "run_shard")]
+    #[arg(long, value_name = "M", env = "LIT_NUM_SHARDS", requires = "run_shard", value_parser = positive::<NonZeroU32>)]
     pub num_shards: Option<NonZeroU32>,
     /// Run shard N, from 1 to M
-    #[arg(long, value_name = "N", env = "LIT_RUN_SHARD", requires = "num_shards")]
+    #[arg(long, value_name = "N", env = "LIT_RUN_SHARD", requires = "num_shards", value_parser = positive::<NonZeroU32>)]
     pub run_shard: Option<NonZeroU32>,
     /// N/M, or 'auto' to ask Slurm, GitLab, Buildkite or Bazel
     #[arg(long, value_name = "auto|N/M", conflicts_with = "num_shards")]

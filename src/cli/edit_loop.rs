@@ -8,12 +8,12 @@ use clap::Args;
 use crate::update;
 
 #[derive(Args)]
-#[command(next_help_heading = "Editing")]
+#[command(next_help_heading = "Updating tests")]
 pub(super) struct EditLoopArgs {
     /// Regenerate the checks of failing tests with the LLVM script that their header names
     #[arg(long, conflicts_with = "show_tests")]
     update_tests: bool,
-    /// Where LLVM's update_*_checks.py scripts are [default: the checkout around each test]
+    /// Where --update-tests finds LLVM's update_*_checks.py [default: the checkout around each test]
     #[arg(long, value_name = "DIR", requires = "update_tests")]
     update_scripts: Option<PathBuf>,
     /// Keep running: a test when it is saved, the selection when a tool or config changes

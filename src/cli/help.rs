@@ -1,6 +1,8 @@
 //! The whole command as clap knows it, and the help, completions and man page made from it.
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
 use clap::{Arg, Args, Command, CommandFactory};
 use clap_complete::Shell;
 
@@ -43,10 +45,22 @@ pub(super) fn print_completions(args: &CompletionsArgs, terminal: &mut Terminal)
 }
 
 pub(super) fn print_man_page(terminal: &mut Terminal) -> Result<u8> {
-    let mut page = Vec::new();
-    clap_mangen::Man::new(command()).render(&mut page)?;
-    terminal.print(&String::from_utf8(page)?);
+    terminal.print(&String::from_utf8(super::man::render(command())?)?);
     Ok(0)
+}
+
+/// A first path that does not exist may be a subcommand, misspelled or put after a flag.
+pub(super) fn refuse_misplaced_command(paths: &[PathBuf]) -> Result<()> {
+    let missing = paths.first().filter(|path| !path.exists());
+    let Some(word) = missing.and_then(|path| path.to_str()) else {
+        return Ok(());
+    };
+    let command = Cli::command();
+    let mut names = command.get_subcommands().map(Command::get_name);
+    match names.find(|name| strsim::damerau_levenshtein(name, word) <= 1) {
+        Some(name) => bail!("there is no file {word}; for the command, begin with `litrun {name}`"),
+        None => Ok(()),
+    }
 }
 
 fn for_running(command: Command) -> Command {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::python::ConfigArgs;
-use super::values::{seconds, workers};
+use super::values::{positive, seconds, workers};
 use crate::config::{LintPolicy, Overrides, Rule};
 use crate::lint::Format;
 use crate::run;
@@ -44,7 +44,7 @@ pub(super) struct LintArgs {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// How many threads to use [default: the usable cores]
-    #[arg(short = 'j', long, value_name = "N", env = "LIT_MAX_WORKERS")]
+    #[arg(short = 'j', long, value_name = "N", env = "LIT_MAX_WORKERS", value_parser = positive::<NonZeroUsize>)]
     workers: Option<NonZeroUsize>,
     #[command(flatten)]
     configs: ConfigArgs,

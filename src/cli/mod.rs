@@ -6,6 +6,7 @@ mod edit_loop;
 mod help;
 mod instrument;
 mod lint;
+mod man;
 mod marks;
 mod python;
 mod reporting;
@@ -60,7 +61,10 @@ fn parse(argv: Vec<OsString>) -> Result<Cli> {
 
 fn dispatch(cli: Cli, terminal: &mut Terminal) -> Result<u8> {
     match cli.command {
-        None => run(cli.run, terminal),
+        None => {
+            help::refuse_misplaced_command(&cli.run.paths)?;
+            run(cli.run, terminal)
+        }
         Some(Command::Run(args)) => run(*args, terminal),
         Some(Command::Lint(args)) => run::lint::run(&args.resolve(), terminal).map(exit_status),
         Some(Command::Merge(args)) => merge(&args, terminal),

@@ -1,6 +1,7 @@
 //! Parsers for the values of flags.
 
 use std::num::NonZeroUsize;
+use std::str::FromStr;
 use std::time::Duration;
 
 use fancy_regex::{Regex, RegexBuilder};
@@ -14,7 +15,7 @@ pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub(super) fn regex(text: &str) -> Result<Regex, String> {
-    Regex::new(text).map_err(|error| error.to_string())
+    Regex::new(text).map_err(|error| bad_regex(text, &error))
 }
 
 /// lit's name filters ignore case.
@@ -22,7 +23,22 @@ pub(super) fn name_regex(text: &str) -> Result<Regex, String> {
     RegexBuilder::new(text)
         .case_insensitive(true)
         .build()
-        .map_err(|error| error.to_string())
+        .map_err(|error| bad_regex(text, &error))
+}
+
+fn bad_regex(text: &str, error: &fancy_regex::Error) -> String {
+    match text.starts_with('*') {
+        true => "this is a regex, not a glob; write `.*` for `*`".into(),
+        false => {
+            format!("{error}; put a backslash before a special character that is meant as text")
+        }
+    }
+}
+
+/// For the `NonZero` types, whose own message speaks of Rust.
+pub(super) fn positive<T: FromStr>(text: &str) -> Result<T, &'static str> {
+    text.parse()
+        .map_err(|_| "expected a whole number, 1 or more")
 }
 
 /// A number of tests, or `all`.

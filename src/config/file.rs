@@ -69,13 +69,23 @@ impl ConfigFile {
                 let source =
                     crate::text::printable(text.lines().nth(line).unwrap_or_default().as_bytes());
                 anyhow!(
-                    "{}:{}: {message}\n  | {}",
+                    "{}:{}: {message}\n  | {}{}",
                     path.display(),
                     line + 1,
-                    crate::text::first_line(&source, 200)
+                    crate::text::first_line(&source, 200),
+                    example_for(&source).map_or(String::new(), |it| format!("\nfor example: {it}"))
                 )
             })
     }
+}
+
+/// The line of `lit.toml.example` that sets the same key as `line`.
+fn example_for(line: &str) -> Option<&'static str> {
+    let key = |line: &str| Some(line.split_once('=')?.0.trim().to_owned());
+    let wanted = key(line)?;
+    (include_str!("../../lit.toml.example").lines())
+        .map(|example| example.trim_start_matches("# "))
+        .find(|example| key(example).as_ref() == Some(&wanted))
 }
 
 struct Problem {

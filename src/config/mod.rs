@@ -11,6 +11,7 @@ mod overrides;
 mod probe;
 mod python;
 mod size;
+mod stand_ins;
 mod suite;
 mod toolchain;
 

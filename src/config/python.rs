@@ -11,6 +11,7 @@ use anyhow::{Result, anyhow};
 use bstr::BString;
 
 use super::loader::{Loader, find};
+use super::stand_ins;
 use super::suite::{ParallelismGroup, ScratchLayout, Settings, Suite};
 use super::toolchain::Toolchain;
 use crate::delegate::protocol::{self, Runner};
@@ -95,15 +96,25 @@ impl Loader {
             let root = input.ancestors().find(|above| self.root(above).is_some());
             root.is_some_and(|root| find(root, &self.names.python_site).is_none())
         };
-        if !error.is::<Refusal>() || !inputs.iter().any(lacks_site_config) {
+        let Some(refusal) = error.downcast_ref::<Refusal>() else {
             return error;
+        };
+        if refusal.status.success() {
+            return anyhow!(
+                "{error}. It does not seem to be lit; name a lit or llvm-lit with --lit"
+            );
+        }
+        let other_lit = "If it was written for another release of lit, name that one with --lit";
+        if !inputs.iter().any(lacks_site_config) {
+            return anyhow!("{error}; lit's message is above. {other_lit}");
         }
         let advice = match self.overrides.lit.build_dir {
             Some(_) => "check that --build-dir names a build of this very source tree",
             None => "pass --build-dir DIR",
         };
         anyhow!(
-            "{error}. If it needs a build's site config, {advice}; or pass --no-config to run the tests with litrun's defaults"
+            "{error}; lit's message is above. If it needs a build's site config, {advice}. \
+             {other_lit}. --no-config runs the tests with litrun's defaults"
         )
     }
 
@@ -125,7 +136,9 @@ impl Loader {
         };
         settings.shell.builtin_paths = rules.builtin_paths.clone();
         let obstacle = match config.runner {
-            Runner::Litrun(script) => take_script(&mut settings, *script).err(),
+            Runner::Litrun(script) => take_script(&mut settings, *script)
+                .and_then(|()| stand_ins::yield_to_path(&mut settings))
+                .err(),
             Runner::Lit(reason) => Some(reason),
         };
         self.overrides.impose(&mut settings);
@@ -157,14 +170,6 @@ struct RuleList {
 
 impl RuleList {
     fn new(substitutions: Vec<Substitution>) -> Self {
-        // Other projects have programs named `not` and `count`. LLVM's are beside its FileCheck.
-        let is_built_in = |path: &PathBuf| {
-            ["FileCheck", "not", "count"]
-                .iter()
-                .any(|name| path.ends_with(name))
-                && path.is_file()
-                && path.with_file_name("FileCheck").is_file()
-        };
         let paths: BTreeSet<_> = (substitutions.iter())
             .flat_map(|rule| absolute_paths(&rule.value))
             .collect();
@@ -173,7 +178,10 @@ impl RuleList {
             absolute_paths(&command).find(|path| path.ends_with("llc"))
         });
         Self {
-            builtin_paths: paths.into_iter().filter(is_built_in).collect(),
+            builtin_paths: paths
+                .into_iter()
+                .filter(|path| stand_ins::is_llvms(path))
+                .collect(),
             llc,
             substitutions,
         }

@@ -123,7 +123,11 @@ impl Toolchain {
 /// A tool directory as an absolute path. One that is missing is an error, since the search would
 /// go on to some other compiler.
 pub(super) fn existing_directory(path: &Path) -> io::Result<PathBuf> {
-    if !path.is_dir() {
+    if path.is_file() {
+        return Err(io::Error::other(
+            "this is a file; name the directory that holds it",
+        ));
+    } else if !path.is_dir() {
         return Err(io::Error::other(
             "no such directory; build the tools or correct the path",
         ));

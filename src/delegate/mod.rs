@@ -74,7 +74,7 @@ pub(crate) struct Lit {
 #[error("{} could not load the Python config ({status})", lit.display())]
 pub(crate) struct Refusal {
     lit: PathBuf,
-    status: Status,
+    pub status: Status,
 }
 
 /// A test that lit will run.

@@ -121,9 +121,11 @@ impl Discovery {
             return Ok(());
         }
         let found = self.search.tests.len();
-        self.search.argument(&argument)?;
+        let settings = self.search.argument(&argument)?;
         if self.search.tests.len() == found && self.search.python_roots.is_empty() {
-            self.warn_of_no_tests(&argument);
+            let suffixes = settings.suffixes.join(" or ");
+            let rule = format!("{suffixes}; `suffixes` in lit.toml changes that");
+            self.warn_of_no_tests(&argument, &rule);
         }
         for root in std::mem::take(&mut self.search.python_roots) {
             if self.nested_roots.insert(root.canonicalize()?) {
@@ -140,7 +142,7 @@ impl Discovery {
         for (argument, listing) in arguments.iter().zip(listings) {
             if listing.tests.is_empty() && listing.others.is_empty() {
                 argument.metadata()?;
-                self.warn_of_no_tests(argument);
+                self.warn_of_no_tests(argument, "one of its config's `suffixes`");
             }
             let mut names = HashSet::new();
             for test in listing.tests {
@@ -180,9 +182,9 @@ impl Discovery {
         root
     }
 
-    fn warn_of_no_tests(&mut self, argument: &Argument) {
+    fn warn_of_no_tests(&mut self, argument: &Argument, endings: &str) {
         self.search.loader.warnings.push(format!(
-            "{} has no tests; a test's name must end in one of the suite's `suffixes`",
+            "{} has no tests; a test's name must end in {endings}",
             argument.spelling.display()
         ));
     }

@@ -51,7 +51,8 @@ impl Search {
         }
     }
 
-    pub fn argument(&mut self, argument: &Argument) -> Result<()> {
+    /// Adds the tests of a path, and gives the settings that apply there.
+    pub fn argument(&mut self, argument: &Argument) -> Result<Arc<Settings>> {
         let path = &argument.path;
         match (path.parent(), path.file_name()) {
             (Some(directory), Some(name)) if !argument.metadata()?.is_dir() => {
@@ -59,9 +60,13 @@ impl Search {
                 if has_test_suffix(name, &place.settings) {
                     self.add(&place, name, argument.line);
                 }
-                Ok(())
+                Ok(place.settings)
             }
-            _ => self.locate(path).and_then(|place| self.walk(place)),
+            _ => {
+                let place = self.locate(path)?;
+                self.walk(place.clone())?;
+                Ok(place.settings)
+            }
         }
     }
 

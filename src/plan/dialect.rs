@@ -176,6 +176,8 @@ fn reads_all_input(program: &Invocation<Word>, command: &Command) -> bool {
         word.starts_with(b"@")
             || (flag.len() < word.len()
                 && (flag == b"version"
+                    || flag == b"V"
+                    || flag.ends_with(b"=help")
                     || flag.starts_with(b"help")
                     || flag.starts_with(b"input-file")))
     };
@@ -190,7 +192,10 @@ fn reads_all_input(program: &Invocation<Word>, command: &Command) -> bool {
                 && has_only_flags(b"enEr")
                 && !words().any(|word| word.find_byteset("qQ").is_some())
         }
-        "cat" | "cut" | "tail" | "uniq" | "wc" => operands() == 0,
+        "cat" | "cut" | "uniq" | "wc" => operands() == 0,
+        // Asked for no lines, it reads none.
+        "tail" => operands() == 0 && !words().any(|word| word.ends_with(b"0")),
+        "llvm-config" => false,
         "sort" => operands() == 0 && has_only_flags(b"nrusfbk,0123456789"),
         // They stop early only at a difference, which fails the line anyway.
         "cmp" | "diff" => {
@@ -257,7 +262,8 @@ mod tests {
             ¦ llc & ¦ llc 3>f ¦ llc >/dev/stderr ¦ llc <<<a ¦ llc '%{readfile:f}' ¦ llc | head -1
             ¦ llc | grep -q a ¦ llc | grep -m1 a ¦ llc | grep a f ¦ llc | grep a >/dev/null
             ¦ llc | sed 1q ¦ llc | sed p f ¦ llc | true ¦ llc | opt f ¦ llc | count 1 <f
-            ¦ llc | FileCheck --input-file=f s ¦ llc | not cmp - f ¦ llc | llc --version"#;
+            ¦ llc | FileCheck --input-file=f s ¦ llc | not cmp - f ¦ llc | llc --version
+            ¦ llc | llvm-nm -V ¦ llc | llc -mcpu=help ¦ llc | tail -n0 ¦ llc | llvm-config --bindir"#;
         for line in lines.split('¦').map(str::trim) {
             assert_eq!(shell_of(line), ShellMode::Bash, "{line}");
         }

@@ -13,7 +13,6 @@ use crate::discovery::{self, TestFile};
 use crate::plan::{self, Plan};
 use crate::report::{Terminal, message};
 use crate::state::{Access, State};
-use crate::text;
 
 /// A plan, with what it takes to run it once.
 pub(crate) struct Round<'a> {
@@ -90,8 +89,8 @@ impl<'a> Round<'a> {
                 ""
             };
             bail!(
-                "none of the {} is selected{hint} (--allow-empty-runs accepts this)",
-                text::count(self.plan.discovered, "test")
+                "no test is selected, of {} found{hint} (--allow-empty-runs accepts this)",
+                self.plan.discovered
             );
         }
         Ok(())

@@ -56,8 +56,14 @@ impl Workspace {
     fn create(directory: &Path) -> io::Result<Self> {
         fs::create_dir_all(directory)?;
         let directory = directory.canonicalize()?;
-        if !directory.join(".gitignore").exists() {
-            fs::write(directory.join(".gitignore"), "*\n")?;
+        // Neither git nor lit is to take a `%t.ll` for a test.
+        for (name, text) in [
+            (".gitignore", "*\n"),
+            ("lit.local.cfg", "config.suffixes = []\n"),
+        ] {
+            if !directory.join(name).exists() {
+                fs::write(directory.join(name), text)?;
+            }
         }
         let mut number = 1;
         loop {

@@ -5,15 +5,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustix::fs::{Access, access};
 
 use super::outputs::Outputs;
-use crate::files::Stamp;
+use crate::files::{Stamp, is_script};
 use crate::plan::{Plan, Test};
 use crate::process::{self, Environment};
 use crate::shell::{self, FileCheckMode, Invocation, find_program, syntax};
@@ -225,10 +223,4 @@ fn lookups(plan: &Plan) -> BTreeMap<Lookup, &Test> {
 fn stamped(path: PathBuf) -> (PathBuf, Option<Stamp>) {
     let stamp = Stamp::of(&path);
     (path, stamp)
-}
-
-fn is_script(program: &Path) -> bool {
-    let mut start = [0; 2];
-    let read = File::open(program).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && start == *b"#!"
 }

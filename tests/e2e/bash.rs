@@ -52,6 +52,12 @@ const CASES: &str = r#"
     true &
     true ¦ ¦ false
     exit 0 ¦ false
+    echo can't ¦ false ¦ echo won't
+    echo "a ¦ false ¦ echo b"
+    echo `true ¦ false ¦ true`
+    echo "`true ¦ false ¦ true`"
+    echo $'a ¦ false ¦ echo b'
+    echo "it's" '"' \` ¦ true
     trap false EXIT ¦ true
     trap 'exit 3' EXIT ¦ true
     exec 2>/dev/null ¦ true ¦ false
@@ -135,6 +141,19 @@ fn the_messages_of_bash_give_the_line_of_the_test() {
     let run = bash_suite("\nRUN: true\n\n\nRUN: nosuch\n").run_all();
     run.ran("2=PASS 5=FAIL")
         .says("line 5: nosuch: command not found");
+}
+
+#[test]
+fn a_quote_that_is_left_open_is_named() {
+    for quote in ["'", "\"", "`"] {
+        bash_suite(&format!(
+            "RUN: echo\nRUN: echo {quote}\nRUN: false\nRUN: echo {quote}\n"
+        ))
+        .run_all()
+        .gives("a.t=FAIL")
+        .says("line 2: a quote or backtick is left open")
+        .never_says("builtin printf");
+    }
 }
 
 #[test]

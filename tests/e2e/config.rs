@@ -65,7 +65,8 @@ fn substitutions_apply_in_the_order_written() {
 fn a_bad_config_is_refused_with_its_line() {
     for (text, cause) in [
         ("sufixes = []", "unknown field `sufixes`"),
-        ("timeout = \"long\"", "invalid type"),
+        ("timeout = \"long\"", "for example: timeout = 600"),
+        ("path = \"bin\"", "for example: path = [\""),
         ("timeout = -1", "number of seconds"),
         ("requires = \"a b\"", "bad condition"),
         ("path = [\"missing\"]", "no such directory"),

@@ -373,4 +373,28 @@ fn the_short_help_fits_a_screen_and_every_flag_is_in_the_other_references() {
             assert!(reference.contains(flag), "{flag}");
         }
     }
+    for text in ["Split the tests into M shards", "--fix", ".SH EXAMPLES"] {
+        assert!(man_page.contains(text), "{text}");
+    }
+}
+
+#[test]
+fn common_slips_are_told_what_to_do() {
+    let suite = Suite::of("RUN: true");
+    suite.file("notes.txt", "");
+    for (args, advice) in [
+        ("lnit .", "`litrun lint"),
+        ("-s merge a.json", "`litrun merge"),
+        ("-j0", "1 or more"),
+        ("--max-failures=0", "1 or more"),
+        ("--filter=*.t", "not a glob"),
+        ("--run-filter=*", "not a glob"),
+        ("--path=a.t", "the directory that holds it"),
+        ("notes.txt", "must end in .t or .ll;"),
+    ] {
+        suite
+            .run_command(suite.command().args(args.split(' ')))
+            .exits(2)
+            .says(advice);
+    }
 }

@@ -2,21 +2,24 @@
 
 import os
 import resource
+import shutil
 
 import lit.BooleanExpression
 import lit.formats
 import lit.ShUtil
 import lit.Test
 import lit.TestRunner
+import lit.util
 import litrun_patterns
 
 
 def machinery():
     """What decides a ShTest's result besides its config. A config may change any of it."""
-    modules = [lit.TestRunner, lit.ShUtil, lit.BooleanExpression, lit.Test]
+    modules = [lit.TestRunner, lit.ShUtil, lit.BooleanExpression, lit.Test, lit.util]
     classes = [it for module in modules for it in vars(module).values() if isinstance(it, type)]
     owners = modules + [it for it in classes + [lit.formats.ShTest] if it.__module__.startswith("lit.")]
-    parts = {f"{owner.__name__}.{name}": it for owner in owners for name, it in vars(owner).items() if callable(it)}
+    members = ((f"{owner.__name__}.{name}", it) for owner in owners for name, it in vars(owner).items())
+    parts = {name: it for name, it in members if callable(it) or isinstance(it, (classmethod, staticmethod, property))}
     limits = {name: resource.getrlimit(it) for name, it in vars(resource).items() if name.startswith("RLIMIT_")}
     umask = os.umask(0o77)
     os.umask(umask)
@@ -87,9 +90,20 @@ class _Describer:
         }
         if is_special:
             obstacle = "its format makes its own kind of test"
-        obstacle = self._obstacle or _obstacle_in_config(config) or obstacle
+        obstacle = self._obstacle or _obstacle_in_config(config) or self._obstacle_in_bash(config) or obstacle
         row["runner"] = {"lit": ascii(obstacle)[1:-1]} if obstacle else {"litrun": _script(test)}
         return row
+
+    def _obstacle_in_bash(self, config):
+        if not config.test_format.execute_external:
+            return None
+        if "PATH" not in config.environment:
+            return "its environment has no PATH, so bash's own applies"
+        ours = shutil.which("bash", path=config.environment["PATH"]) or shutil.which("bash")
+        lits = self._lit_config.getBashPath()
+        if ours and lits and os.path.realpath(ours) != os.path.realpath(lits):
+            return f"its bash is {lits}, not the one on its PATH"
+        return None
 
     def _rules(self, substitutions):
         """The number of the list, and why litrun cannot apply it, if it cannot."""

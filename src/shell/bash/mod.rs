@@ -68,7 +68,10 @@ impl Bash {
         Ok(Self {
             process: Some(process),
             status: None,
-            transcript: Transcript::new(&mark, file.path().as_os_str().as_bytes()),
+            transcript: Transcript::new(
+                &mark,
+                script::rewordings(file.path().as_os_str().as_bytes(), &mark),
+            ),
             is_over: false,
             _script: file,
         })

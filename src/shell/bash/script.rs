@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::transcript::{ESCAPE_SPELLING, TRACE};
+use super::transcript::{ESCAPE_SPELLING, Rewording, TRACE};
 use crate::shell::READ_FILE;
 
 /// One command line for bash.
@@ -12,6 +12,11 @@ pub(crate) struct ScriptLine<'a> {
     pub command: &'a [u8],
 }
 
+/// A comment, unless the line before it left a quote open: then it closes the quote and is a syntax
+/// error. Without it a quote in a later line would close it, and the lines between would be text.
+const QUOTE_TRAP: &str = " # '&& ;;& \"&& ;;& `&& ;;&";
+const SPRUNG_TRAP: &str = "syntax error near unexpected token `;;&'";
+
 /// The lines are groups in one `&&` list, as under lit, so a syntax error in any of them keeps all
 /// from running. Tracing is on as well, because a test can see it through `( ... ) 2>&1`.
 pub(super) fn compose(lines: &[ScriptLine], mark: &str, pipefail: bool) -> Vec<u8> {
@@ -20,10 +25,7 @@ pub(super) fn compose(lines: &[ScriptLine], mark: &str, pipefail: bool) -> Vec<u
         script.extend(b"set -o pipefail; ");
     }
     script.extend(b"set -x;");
-    let between = format!(
-        " && {{ set +x; }} 2>/dev/null && builtin printf '{ESCAPE_SPELLING}{mark}\\n' >&2 \
-         && {{ set -x; }} 2>/dev/null &&"
-    );
+    let between = between_lines(mark);
     let mut number = 1;
     for (index, line) in lines.iter().enumerate() {
         if index > 0 {
@@ -37,6 +39,26 @@ pub(super) fn compose(lines: &[ScriptLine], mark: &str, pipefail: bool) -> Vec<u
     }
     script.push(b'\n');
     script
+}
+
+/// How to turn what bash says about the script into what it would say about the test.
+pub(super) fn rewordings(path: &[u8], mark: &str) -> Vec<Rewording> {
+    let reword = |from: &[u8], to| Rewording {
+        from: from.into(),
+        to,
+    };
+    vec![
+        reword(&[path, b": "].concat(), ""),
+        reword(between_lines(mark).as_bytes(), ""),
+        reword(SPRUNG_TRAP.as_bytes(), "a quote or backtick is left open"),
+    ]
+}
+
+fn between_lines(mark: &str) -> String {
+    format!(
+        " && {{ set +x; }} 2>/dev/null && builtin printf '{ESCAPE_SPELLING}{mark}\\n' >&2 \
+         && {{ set -x; }} 2>/dev/null &&{QUOTE_TRAP}"
+    )
 }
 
 /// Spells `%{readfile:PATH}` for bash, which would not notice a missing file without the test.

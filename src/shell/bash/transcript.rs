@@ -13,17 +13,22 @@ pub(super) struct Transcript {
     unread: Vec<u8>,
     /// What follows the escape between two lines.
     mark: Vec<u8>,
-    /// How bash's messages begin. They read better without it.
-    script_name: Vec<u8>,
+    rewordings: Vec<Rewording>,
     in_trace: bool,
 }
 
+/// A change that makes bash's messages read better.
+pub(super) struct Rewording {
+    pub from: Vec<u8>,
+    pub to: &'static str,
+}
+
 impl Transcript {
-    pub fn new(mark: &str, script: &[u8]) -> Self {
+    pub fn new(mark: &str, rewordings: Vec<Rewording>) -> Self {
         Self {
             unread: Vec::new(),
             mark: format!("{mark}\n").into(),
-            script_name: [script, b": "].concat(),
+            rewordings,
             in_trace: false,
         }
     }
@@ -60,7 +65,10 @@ impl Transcript {
             }
             rest = after;
         };
-        output.push(&text.replace(&self.script_name, ""));
+        for Rewording { from, to } in &self.rewordings {
+            text = text.replace(from, to);
+        }
+        output.push(&text);
         self.unread.drain(..self.unread.len() - rest.len());
         has_ended
     }
@@ -80,7 +88,7 @@ mod tests {
     fn lines_are_told_apart_wherever_the_reads_divide_them() {
         let stream = b"\x1f+ echo a\na\x1fb\x1fM\n\x1f\x1f+ x\nc\n\x1fM\nd\x1f";
         for size in 1..=stream.len() {
-            let mut transcript = Transcript::new("M", b"script");
+            let mut transcript = Transcript::new("M", Vec::new());
             let mut lines = vec![Excerpt::default()];
             for chunk in stream.chunks(size) {
                 transcript.push(chunk);

@@ -129,6 +129,15 @@ config.substitutions.append(('false', Value()))";
             "a config changes lit.TestRunner.executeShTest",
         ),
         (
+            "lit.util.which = lambda *_: '/usr/bin/true'",
+            "a config changes lit.util.which",
+        ),
+        (
+            "parser = lit.TestRunner.IntegratedTestKeywordParser; old = parser._handleCommand
+parser._handleCommand = classmethod(lambda _, n, line, *rest: old(n, 'true', *rest))",
+            "a config changes IntegratedTestKeywordParser._handleCommand",
+        ),
+        (
             "config.test_format.execute = lambda *_: (lit.Test.PASS, '')",
             "its format is ShTest",
         ),

@@ -69,12 +69,25 @@ fn a_path_in_the_build_names_a_source_test_and_finds_the_builds_lit() {
 }
 
 #[test]
+fn lit_finds_no_tests_among_litruns_temporary_files() {
+    let suite = python_suite(Lit::V23, "");
+    suite
+        .file("lit.toml", "name = \"s\"\nsuffixes = [\".t\"]")
+        .file("a.t", "RUN: echo > %t.t");
+    beside_lit(&suite, &["."]).gives("a.t=PASS");
+}
+
+#[test]
 fn a_source_tree_without_its_site_config_gets_the_error_and_advice() {
     litrun(&project(Lit::V23), &["src"])
         .exits(2)
         .says("object has no attribute 'build'")
         .says("pass --build-dir DIR")
+        .says("another release of lit")
         .says("--no-config");
+    (project(Lit::V23).run(["--lit", "/usr/bin/true", "src"]))
+        .exits(2)
+        .says("does not seem to be lit");
 }
 
 #[test]

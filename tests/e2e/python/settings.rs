@@ -233,8 +233,9 @@ config.substitutions.append(('%own', os.path.abspath('own/count')))",
         llvm_bin().join("llc")
     );
     let suite = python_suite(Lit::V23, &config);
+    std::fs::create_dir(suite.root.join("bin")).unwrap();
     for name in ["FileCheck", "not", "count"] {
-        suite.script(&format!("bin/{name}"), "exit 9");
+        std::os::unix::fs::symlink("/usr/bin/false", suite.root.join("bin").join(name)).unwrap();
     }
     let line = "RUN: %llc -mtriple=amdgcn < /dev/null | FileCheck %s\n";
     suite
@@ -247,6 +248,47 @@ config.substitutions.append(('%own', os.path.abspath('own/count')))",
         run.says("forked");
     }
     litrun(&suite, &["--external-filecheck", "a.t:1"]).gives("a.t=FAIL");
+}
+
+#[test]
+fn a_projects_own_program_with_a_builtins_name_is_run() {
+    let on_path = "config.environment['PATH'] = os.path.abspath('bin') + ':/usr/bin:/bin'";
+    let substituted =
+        "config.substitutions.append(('FileCheck', os.path.abspath('bin/FileCheck')))";
+    for (config, name, line) in [
+        (on_path, "count", "echo a | count 1"),
+        (on_path, "not", "not --crash sh -c 'kill -ABRT $$'"),
+        (on_path, "FileCheck", "echo a | FileCheck %s"),
+        (substituted, "FileCheck", "echo a | FileCheck %s"),
+    ] {
+        let suite = python_suite(Lit::V23, config);
+        suite
+            .script(&format!("bin/{name}"), "exit 1")
+            .file("a.t", format!("RUN: {line}\nCHECK: a"));
+        beside_lit(&suite, &["."]).gives("a.t=FAIL");
+    }
+}
+
+#[test]
+fn a_suite_for_bash_gets_the_bash_and_the_path_that_lit_would_use() {
+    for (config, expected) in [
+        (
+            "lit_config.bashPath = os.path.abspath('bin/bash')",
+            "a.t=FAIL",
+        ),
+        (
+            "config.environment['PATH'] = os.path.abspath('bin') + ':/usr/bin:/bin'",
+            "a.t=PASS",
+        ),
+        ("config.environment = {}", "a.t=PASS"),
+    ] {
+        let config = format!("config.test_format = lit.formats.ShTest(True)\n{config}");
+        let suite = python_suite(Lit::V18, &config);
+        suite
+            .script("bin/bash", "exit 1")
+            .file("a.t", "RUN: echo | cat");
+        beside_lit(&suite, &["."]).gives(expected);
+    }
 }
 
 #[cfg(target_os = "linux")]
