@@ -51,10 +51,15 @@ fn examples(command: &Command) -> Roff {
         .unwrap_or_default()
         .to_string();
     let mut roff = Roff::new();
-    roff.control("SH", ["EXAMPLES"]).control("nf", []);
+    roff.control("SH", ["EXAMPLES"]);
     for line in text.lines().skip(1) {
-        roff.text([roman(line.trim_start())]);
+        match line.trim_start().split_once("  ") {
+            Some((example, effect)) => (roff.control("TP", []))
+                .text([bold(example)])
+                .text([roman(effect.trim_start())]),
+            None if line.is_empty() => roff.control("PP", []),
+            None => roff.text([roman(line)]),
+        };
     }
-    roff.control("fi", []);
     roff
 }

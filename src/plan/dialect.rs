@@ -247,6 +247,10 @@ mod tests {
             "opt -passes='a<b>,c(d)' -S s | llc -o - | /bin/not grep \"a b\"",
             "llc -filetype=obj s -o t && llvm-objdump -d - < t | sed -e s/a/b/ | count 3",
             "llvm-mc s 2>t.err | llvm-readobj -S - >> t",
+            "llc s | sed -e s/a/b/ -e s/b/c/ | sed -n p",
+            "true && not false",
+            "llc s | diff -u - t",
+            "A/llc s && /a=b/llc s",
             "rm -rf t && split-file s t && diff t/a t/b",
             "",
         ] {
@@ -263,7 +267,8 @@ mod tests {
             ¦ llc | grep -q a ¦ llc | grep -m1 a ¦ llc | grep a f ¦ llc | grep a >/dev/null
             ¦ llc | sed 1q ¦ llc | sed p f ¦ llc | true ¦ llc | opt f ¦ llc | count 1 <f
             ¦ llc | FileCheck --input-file=f s ¦ llc | not cmp - f ¦ llc | llc --version
-            ¦ llc | llvm-nm -V ¦ llc | llc -mcpu=help ¦ llc | tail -n0 ¦ llc | llvm-config --bindir"#;
+            ¦ llc | sed -n -e p f ¦ llc | sed p f g ¦ llc | llvm-nm -V ¦ llc | llc -mcpu=help ¦ llc | tail -n0 
+            ¦ llc | llvm-config --bindir ¦ not not --crash llc ¦ false --help ¦ llc | diff a b"#;
         for line in lines.split('¦').map(str::trim) {
             assert_eq!(shell_of(line), ShellMode::Bash, "{line}");
         }

@@ -188,6 +188,20 @@ fn what_cannot_be_proved_is_never_replayed() {
 }
 
 #[test]
+fn only_a_response_file_or_a_short_flag_hides_what_is_read() {
+    let suite = Suite::of("RUN: echo a | grep --fixed-strings a | FileCheck %s\nCHECK: a");
+    suite.file("flags", "-v");
+    for (options, expected) in [
+        ("-v", "miss"),
+        ("-DX=a@b", "miss"),
+        ("@flags", "uncacheable"),
+    ] {
+        suite.config(&format!("[env]\nFILECHECK_OPTS = \"{options}\""));
+        check(&suite, &[], expected).exits(0);
+    }
+}
+
+#[test]
 fn a_timeout_is_neither_stored_nor_given_by_a_replay() {
     let suite = Suite::of("RUN: nap");
     suite

@@ -90,6 +90,21 @@ fn a_bad_config_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_tool_that_may_be_from_another_llvm_is_warned_of() {
+    let suite = Suite::of("RUN: llvm-stray\nRUN: llc --version | FileCheck %s\nCHECK: LLVM");
+    suite
+        .script("bin/llvm-stray", "true")
+        .script("bin/FileCheck", "true");
+    (suite.run(["--path", "bin"]).exits(0))
+        .says("no --path or `path` directory has llc")
+        .says("llvm-stray is ")
+        .never_says("FileCheck is ");
+    (suite.run(["--path", "bin", "--external-filecheck"]))
+        .exits(0)
+        .says("FileCheck is ");
+}
+
+#[test]
 fn a_missing_tool_directory_is_an_error() {
     Suite::of("RUN: true")
         .run(["--path", "nowhere"])

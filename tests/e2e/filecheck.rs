@@ -233,6 +233,37 @@ fn nothing_usable_to_check_exits_with_2() {
 }
 
 #[test]
+fn a_faulty_pattern_is_blamed_at_the_column_that_filecheck_gives() {
+    for (pattern, column, cause) in [
+        ("a [[X", 10, "no ]] found"),
+        ("a [[X:a]b]]", 15, "missing closing"),
+        ("a {{b", 10, "no end"),
+        ("a {{(}}", 12, "invalid regex"),
+        ("a [[1X]]", 12, "invalid variable name"),
+        ("a [[X Y]]", 13, "unexpected whitespace"),
+        ("a [[X]]", 12, "undefined variable"),
+        ("a [[#%q,N:]]", 14, "invalid format specifier"),
+        ("a [[#%.x,N:]]", 15, "invalid precision"),
+        ("a [[#%#d,N:]]", 14, "alternate form"),
+        ("a [[#%xy,N:]]", 15, "invalid matching format"),
+        ("a [[#N M:]]", 15, "unexpected characters"),
+        ("a [[#@LINE:]]", 13, "definition of pseudo"),
+        ("a [[#@FOO]]", 13, "invalid pseudo"),
+        ("a [[#1*2]]", 14, "unsupported operation"),
+        ("a [[#1+]]", 15, "missing operand"),
+        ("a [[#(1]]", 15, "missing ')'"),
+        ("a [[#foo(1)]]", 13, "undefined function"),
+        ("a [[#add(1)]]", 13, "takes 2 arguments"),
+        ("a [[#N:]] [[#N]]", 21, "defined earlier"),
+        ("a [[#==]]", 15, "should not have a constraint"),
+    ] {
+        filecheck(&files(&format!("CHECK: {pattern}\n"), "a 1"), "checks")
+            .says(&format!("checks:1:{column}: error: "))
+            .says(cause);
+    }
+}
+
+#[test]
 fn a_file_beyond_the_size_limit_is_refused_unread() {
     let suite = files(LOADS, "");
     File::create(suite.root.join("sparse"))
