@@ -70,11 +70,11 @@ pub(crate) fn is_stdin(name: &Path) -> bool {
         .any(|stdin| name == Path::new(stdin))
 }
 
-/// Whether a program begins with `#!`.
-pub(crate) fn is_script(program: &Path) -> bool {
-    let mut start = [0; 2];
-    let read = open(program).and_then(|mut file| file.read_exact(&mut start));
-    read.is_ok() && start == *b"#!"
+/// Whether a file can be read, and begins with `magic`.
+pub(crate) fn starts_with(path: &Path, magic: &[u8]) -> bool {
+    let mut start = vec![0; magic.len()];
+    let read = open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == magic
 }
 
 /// Replaces `path` with what `fill` writes, or leaves it as it was.

@@ -40,7 +40,7 @@ pub(crate) fn merge(paths: &[PathBuf]) -> Result<Results> {
             );
         } else if shard.fingerprint != expected.fingerprint {
             bail!(
-                "{this} is foreign: its run had other or edited tests, or differed in filters, --shard-timings or --no-execute from that of {other}"
+                "{this} is foreign: its run had other or edited tests, or differed in filters, --shard-timings, or flags such as --xfail, from that of {other}"
             );
         } else if let (Some(ours), Some(theirs)) = (&part.llvm, &whole.llvm)
             && ours != theirs

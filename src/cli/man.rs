@@ -2,7 +2,7 @@
 
 use std::io;
 
-use clap::Command;
+use clap::{Arg, Command};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
@@ -11,8 +11,7 @@ const SECTIONS: [&str; 2] = ["litrun lint", "litrun merge"];
 
 pub(super) fn render(command: Command) -> io::Result<Vec<u8>> {
     let mut page = Vec::new();
-    // clap_mangen gives no description for a flag that `-h` leaves out.
-    let man = Man::new(command.clone().mut_args(|arg| arg.hide_short_help(false)));
+    let man = Man::new(command.clone().mut_args(described));
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     overview(&command).to_writer(&mut page)?;
@@ -27,6 +26,15 @@ pub(super) fn render(command: Command) -> io::Result<Vec<u8>> {
     }
     examples(&command).to_writer(&mut page)?;
     Ok(page)
+}
+
+/// clap_mangen gives no aliases, and no description for a flag that `-h` leaves out.
+fn described(arg: Arg) -> Arg {
+    let mut help = arg.get_help().unwrap_or_default().to_string();
+    for alias in arg.get_visible_aliases().unwrap_or_default() {
+        help += &format!(" [alias: --{alias}]");
+    }
+    arg.hide_short_help(false).help(help)
 }
 
 fn overview(command: &Command) -> Roff {
@@ -57,7 +65,7 @@ fn examples(command: &Command) -> Roff {
             Some((example, effect)) => (roff.control("TP", []))
                 .text([bold(example)])
                 .text([roman(effect.trim_start())]),
-            None if line.is_empty() => roff.control("PP", []),
+            None if line.is_empty() => roff.control("SH", ["NOTES"]),
             None => roff.text([roman(line)]),
         };
     }

@@ -23,10 +23,10 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::FromArgMatches;
 
+use crate::merge;
 use crate::report::{Reports, Terminal, message};
 use crate::run::{self, Conclusion, listing};
 use crate::shell::standalone;
-use crate::{filecheck, merge};
 use args::{Cli, Command, MergeArgs, RunArgs};
 
 const FAILURES: u8 = 1;
@@ -68,7 +68,7 @@ fn dispatch(cli: Cli, terminal: &mut Terminal) -> Result<u8> {
         Some(Command::Run(args)) => run(*args, terminal),
         Some(Command::Lint(args)) => run::lint::run(&args.resolve(), terminal).map(exit_status),
         Some(Command::Merge(args)) => merge(&args, terminal),
-        Some(Command::Filecheck { args }) => Ok(filecheck::main(&args)),
+        Some(Command::Filecheck { args }) => Ok(standalone::filecheck(&args)),
         Some(Command::Completions(args)) => help::print_completions(&args, terminal),
         Some(Command::Man) => help::print_man_page(terminal),
     }
@@ -81,8 +81,8 @@ fn act_as_tool(argv: &[OsString]) -> Option<u8> {
         match (Path::new(program).file_name()?.as_encoded_bytes(), args) {
             (b"not", _) => standalone::not(args),
             (b"count", _) => standalone::count(args),
-            (name, _) if name.starts_with(b"FileCheck") => filecheck::main(args),
-            (_, [command, args @ ..]) if command == "filecheck" => filecheck::main(args),
+            (name, _) if name.starts_with(b"FileCheck") => standalone::filecheck(args),
+            (_, [command, args @ ..]) if command == "filecheck" => standalone::filecheck(args),
             _ => return None,
         },
     )

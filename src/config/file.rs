@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{LintPolicy, Size, toolchain};
+use super::{LintPolicy, Size, example, toolchain};
 use crate::process::Environment;
 use crate::script::{Condition, Substitution};
 use crate::shell::{FileCheckMode, ShellMode};
@@ -73,19 +73,10 @@ impl ConfigFile {
                     path.display(),
                     line + 1,
                     crate::text::first_line(&source, 200),
-                    example_for(&source).map_or(String::new(), |it| format!("\nfor example: {it}"))
+                    example::advice(&text, line).unwrap_or_default()
                 )
             })
     }
-}
-
-/// The line of `lit.toml.example` that sets the same key as `line`.
-fn example_for(line: &str) -> Option<&'static str> {
-    let key = |line: &str| Some(line.split_once('=')?.0.trim().to_owned());
-    let wanted = key(line)?;
-    (include_str!("../../lit.toml.example").lines())
-        .map(|example| example.trim_start_matches("# "))
-        .find(|example| key(example).as_ref() == Some(&wanted))
 }
 
 struct Problem {

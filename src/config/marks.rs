@@ -1,14 +1,14 @@
 //! What the command line says about particular tests, whatever they say themselves.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 /// The sets hold paths in a suite, and full names.
 #[derive(Debug, Default)]
 pub(crate) struct Marks {
-    pub xfail: HashSet<String>,
-    pub xfail_not: HashSet<String>,
-    pub unsupported: HashSet<String>,
-    pub unsupported_not: HashSet<String>,
+    pub xfail: BTreeSet<String>,
+    pub xfail_not: BTreeSet<String>,
+    pub unsupported: BTreeSet<String>,
+    pub unsupported_not: BTreeSet<String>,
     pub exclude_xfail: bool,
     pub no_execute: bool,
 }
@@ -31,11 +31,16 @@ impl Marks {
             ("xfail-not", &self.xfail_not),
             ("unsupported-not", &self.unsupported_not),
         ];
-        let flag = |(flag, list): (_, &HashSet<String>)| {
+        let flag = |(flag, list): (_, &BTreeSet<String>)| {
             let name = names.iter().find(|name| list.contains(*name))?;
             Some(format!("--{flag}={name}"))
         };
         flags.into_iter().filter_map(flag).collect()
+    }
+
+    /// The marks as text, for telling whether two runs had the same.
+    pub fn describe(&self) -> String {
+        format!("{self:?}")
     }
 
     pub fn is_unsupported(&self, names: &[String]) -> bool {
@@ -43,6 +48,6 @@ impl Marks {
     }
 }
 
-fn lists(list: &HashSet<String>, names: &[String]) -> bool {
+fn lists(list: &BTreeSet<String>, names: &[String]) -> bool {
     names.iter().any(|name| list.contains(name))
 }

@@ -2,6 +2,7 @@
 //! Later stages cannot tell where a suite came from.
 
 mod environment;
+mod example;
 mod file;
 mod lint;
 mod loader;

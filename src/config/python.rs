@@ -17,7 +17,7 @@ use super::toolchain::Toolchain;
 use crate::delegate::protocol::{self, Runner};
 use crate::delegate::{Delegated, Lit, Question, Refusal};
 use crate::script::{self, Condition, Preset, Substitution};
-use crate::shell::ShellMode;
+use crate::shell::{ShellMode, is_llvms};
 
 /// What lit found under one path.
 pub(crate) struct Listing {
@@ -178,10 +178,7 @@ impl RuleList {
             absolute_paths(&command).find(|path| path.ends_with("llc"))
         });
         Self {
-            builtin_paths: paths
-                .into_iter()
-                .filter(|path| stand_ins::is_llvms(path))
-                .collect(),
+            builtin_paths: paths.into_iter().filter(|path| is_llvms(path)).collect(),
             llc,
             substitutions,
         }

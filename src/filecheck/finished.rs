@@ -7,7 +7,7 @@ use super::args::{Args, Dump};
 use super::dump;
 use super::printer::{Coloring, Document, Printer, SourceDocuments};
 use super::report::{Remarks, Report};
-use crate::matcher::{CheckFile, Detail, Outcome, ParseError, Problem, ProblemClass, Verdict};
+use crate::matcher::{CheckFile, Detail, ParseError, ProblemClass, Verdict};
 
 /// The exit code of a mismatch, and of a command line that cannot be parsed.
 pub(super) const FAILED: u8 = 1;
@@ -90,23 +90,10 @@ impl Finished {
 
     /// Why the call has no verdict that FileCheck would share, if it ran into a limit.
     pub fn limit_reached(&self) -> Option<&str> {
-        fn own_limit(problems: &[Problem]) -> Option<&str> {
-            let limit = problems.iter().find(|problem| problem.is_own_limit)?;
-            Some(&limit.message)
-        }
         match &self.ending {
             Ending::Unsupported(message) => Some(message),
-            Ending::BadCheckFile(error) => own_limit(&error.problems),
-            Ending::Checked(checked) => {
-                checked
-                    .verdict
-                    .attempts
-                    .iter()
-                    .find_map(|attempt| match &attempt.outcome {
-                        Outcome::Invalid(problems) => own_limit(problems),
-                        _ => None,
-                    })
-            }
+            Ending::BadCheckFile(error) => error.limit_reached(),
+            Ending::Checked(checked) => checked.verdict.limit_reached(),
             _ => self.oversized.as_deref(),
         }
     }

@@ -18,6 +18,11 @@ impl ParseError {
         (origin == Origin::CheckFile)
             .then(|| 1 + memchr::memchr_iter(b'\n', &self.sources.text()[span.start..at]).count())
     }
+
+    /// The limit of this matcher that the file goes past, if that is the fault. FileCheck may accept it.
+    pub fn limit_reached(&self) -> Option<&str> {
+        Problem::limit_among(&self.problems)
+    }
 }
 
 impl fmt::Display for ParseError {
@@ -58,6 +63,12 @@ impl From<Problem> for Vec<Problem> {
 }
 
 impl Problem {
+    /// The message of the first problem that is a limit of the matcher's own.
+    pub(super) fn limit_among(problems: &[Self]) -> Option<&str> {
+        let limit = problems.iter().find(|problem| problem.is_own_limit)?;
+        Some(&limit.message)
+    }
+
     /// A problem that FileCheck itself would not have.
     pub(super) fn own_limit(at: usize, message: impl fmt::Display) -> Self {
         Self {

@@ -30,6 +30,17 @@ impl Verdict {
         &self.failures
     }
 
+    /// The limit of this matcher that a directive ran into, if one did. The check then has not
+    /// passed, but whether it would fail under FileCheck is unknown.
+    pub fn limit_reached(&self) -> Option<&str> {
+        self.attempts
+            .iter()
+            .find_map(|attempt| match &attempt.outcome {
+                Outcome::Invalid(problems) => Problem::limit_among(problems),
+                _ => None,
+            })
+    }
+
     /// The searches behind [`Self::failures`].
     pub(crate) fn failed_attempts(&self) -> impl Iterator<Item = &Attempt> {
         (self.attempts.iter()).filter(|attempt| attempt.outcome.is_failure())

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::effects::Effects;
 use super::independence::{self, RunLines};
-use super::{Line, Test, Verdict, dialect, flags, marks, targeting};
+use super::{Line, Test, Verdict, dataflow, dialect, effects, flags, marks, targeting};
 use crate::config::Settings;
 use crate::discovery::TestFile;
 use crate::outcome::{Code, Reason};
@@ -167,6 +167,8 @@ fn fill_in(
     for line in &mut effects {
         line.opaque |= test.shell == ShellMode::Bash;
     }
+    effects::find_unannounced_writes(&mut effects);
+    let feeders = dataflow::feeders(&effects, &test.file.source(), &scratch.path);
     let roles = independence::roles(&lines, &effects, scratch.hidden(), &source, run_lines);
     let targets = targeting::targets(&commands, &effects, &source);
     for program in commands
@@ -191,8 +193,9 @@ fn fill_in(
         .into_iter();
     test.scratch = needs_scratch.then_some(scratch);
     test.lines.reserve_exact(lines.len());
-    for (((line, command), role), target) in
-        lines.into_iter().zip(&commands).zip(roles).zip(targets)
+    let relations = roles.into_iter().zip(feeders);
+    for (((line, command), (role, feeders)), target) in
+        lines.into_iter().zip(&commands).zip(relations).zip(targets)
     {
         let prefixes = prefixes(command, settings, &cwd);
         let RunLine {
@@ -209,6 +212,7 @@ fn fill_in(
             role,
             leaves_traces: traces.next() == Some(true),
             template,
+            feeders,
         });
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! What can be proved, from its words alone, about the files that a RUN line touches.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use regex::bytes::Regex;
 
 use super::flags::{self, Argument};
 use super::sed;
-use crate::shell::syntax::{CommandLine, Redirect, Word};
+use crate::shell::syntax::{CommandLine, Redirect, Word, WriteMode};
 use crate::shell::{Invocation, READ_FILE};
 
 /// These write only to their standard streams.
@@ -29,6 +30,10 @@ pub(super) struct Effects {
     pub writes: Vec<PathBuf>,
     /// Every word and flag value, taken as a path.
     pub names: Vec<PathBuf>,
+    /// The files that it appends to, which keep what they held.
+    appends: Vec<PathBuf>,
+    /// The values with an extension that compilers get for flags of unknown meaning.
+    flag_values: Vec<PathBuf>,
 }
 
 impl Effects {
@@ -43,7 +48,10 @@ impl Effects {
             for redirect in &command.redirects {
                 match redirect {
                     Redirect::Read(file) => reader.name(file),
-                    Redirect::Write { file, .. } => {
+                    Redirect::Write { file, mode, .. } => {
+                        if matches!(mode, WriteMode::Append) {
+                            reader.effects.appends.push(reader.resolve(&file.text));
+                        }
                         reader.effects.opaque |= file.glob.is_some();
                         reader.write(&file.text);
                     }
@@ -53,6 +61,34 @@ impl Effects {
         }
         flags::invocations(line).for_each(|invocation| reader.command(&invocation, known_tools));
         reader.effects
+    }
+
+    /// The names whose earlier contents may matter: all but one mention of each output.
+    pub fn reads(&self) -> impl Iterator<Item = &Path> {
+        let mut outputs: HashSet<&PathBuf> = self.writes.iter().collect();
+        (self.names.iter())
+            .filter(move |name| !outputs.remove(name))
+            .chain(&self.appends)
+            .map(AsRef::as_ref)
+    }
+}
+
+/// Takes a flag's value for an output if another line has it for an input. No list of flags could
+/// name all that write a file.
+pub(super) fn find_unannounced_writes(lines: &mut [Effects]) {
+    if lines.iter().all(|line| line.flag_values.is_empty()) {
+        return;
+    }
+    let inputs: HashSet<PathBuf> = (lines.iter())
+        .flat_map(|line| {
+            let values: HashSet<_> = line.flag_values.iter().collect();
+            line.names.iter().filter(move |name| !values.contains(name))
+        })
+        .cloned()
+        .collect();
+    for line in lines {
+        let outputs = line.flag_values.iter().filter(|it| inputs.contains(*it));
+        line.writes.extend(outputs.cloned());
     }
 }
 
@@ -102,8 +138,10 @@ impl Reader<'_> {
 
     fn compiler(&mut self, tool: &str, invocation: &Invocation<Word>) {
         static OUTPUT_FLAG: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(^|-)(output|file|filename|path|dir|directory|write-summary)$|^out-file$")
-                .expect("the pattern is valid")
+            Regex::new(
+                r"(^|-)(output|file|filename|path|dir|directory|export|write-summary)$|^out-file$",
+            )
+            .expect("the pattern is valid")
         });
         static WRITES_ELSEWHERE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(^|[-,(])(dot|view)-|^(time-trace|load|load-pass-plugin|save-temps|save-stats)$|gcov").expect("the pattern is valid")
@@ -132,7 +170,10 @@ impl Reader<'_> {
                     Some(path) if OUTPUT_FLAG.is_match(name) => self.write(path),
                     _ => {
                         self.effects.opaque |=
-                            OUTPUT_FLAG.is_match(name) || WRITES_ELSEWHERE.is_match(name)
+                            OUTPUT_FLAG.is_match(name) || WRITES_ELSEWHERE.is_match(name);
+                        let path = value.map(|value| self.resolve(value));
+                        (self.effects.flag_values)
+                            .extend(path.filter(|it| it.extension().is_some()));
                     }
                 },
             }
@@ -154,7 +195,7 @@ impl Reader<'_> {
         self.effects.open_ended |= word.glob.is_some() || word.text.contains_str(READ_FILE);
         let value = word.text.split_once_str("=").map(|(_, value)| value);
         for text in [Some(word.text.as_slice()), value].into_iter().flatten() {
-            if !text.is_empty() && !text.starts_with(b"-") {
+            if !matches!(text, b"" | b"-") {
                 self.effects.names.push(self.resolve(text));
             }
         }

@@ -99,7 +99,7 @@ fn readings(word: &[u8]) -> impl Iterator<Item = &[u8]> {
     let pieces = word.split(|byte| b"=,;:<>() ".contains(byte));
     pieces
         .chain([word, glued])
-        .filter(|piece| !piece.is_empty() && !piece.starts_with(b"-"))
+        .filter(|piece| !matches!(*piece, b"" | b"-"))
 }
 
 /// Whether a word of `env` picks other programs, libraries or flags than the key is told of.

@@ -2,6 +2,7 @@
 //! the shard and the order. It runs no test.
 
 mod analyse;
+mod dataflow;
 mod dialect;
 mod effects;
 mod features;
@@ -103,6 +104,7 @@ pub(crate) struct Line {
     pub leaves_traces: bool,
     /// The command before its paths were filled in.
     pub template: String,
+    feeders: dataflow::Feeders,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,7 +132,7 @@ pub(crate) fn plan(mut files: Vec<TestFile>, request: &Request, state: &State) -
     let split = request
         .sharding
         .as_ref()
-        .map(|sharding| sharding.split(&files, selection, discovered));
+        .map(|sharding| sharding.split(&files, request, discovered));
 
     // Every shard reads every test, so that all agree on whether a pattern matches nothing.
     let analysed = files

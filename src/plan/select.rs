@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use fancy_regex::Regex;
 use globset::{Glob, GlobMatcher};
 
-use super::{Line, Role, Test, Verdict};
+use super::{Line, Role, Test, Verdict, dataflow};
 use crate::discovery::TestFile;
 use crate::outcome::{Code, Reason};
 use crate::target::Target;
@@ -96,11 +96,7 @@ impl Selection {
 
     /// Drops the lines that are neither selected nor needed, and says whether the test stays.
     pub(super) fn filter_lines(&self, test: &mut Test) -> bool {
-        let mut keep: Vec<bool> = test
-            .lines
-            .iter()
-            .map(|line| self.selects(line, &test.file))
-            .collect();
+        let mut keep = self.selected(test);
         if test.lines.is_empty() || !keep.contains(&false) {
             // A test that could not be read may hold the lines asked for, so it is reported.
             return true;
@@ -138,12 +134,29 @@ impl Selection {
         format!("{globs:?}{regexes:?}")
     }
 
-    fn selects(&self, line: &Line, file: &TestFile) -> bool {
-        (file.lines.is_empty() || file.lines.iter().any(|&number| line.covers(number)))
-            && (self.targets.is_empty() || any_match(&self.targets, &line.target.names()))
-            && (self.prefixes.is_empty() || any_match(&self.prefixes, &line.prefixes))
-            // Where a regex gives up, running the line is the safe side.
-            && admits(&self.commands, &self.commands_out, &line.template).unwrap_or(true)
+    /// For each line, whether it is selected.
+    fn selected(&self, test: &Test) -> Vec<bool> {
+        // A line that makes output proves nothing without those that check it.
+        let with_readers = |is_wanted: &dyn Fn(&Line) -> bool| {
+            let mut marks: Vec<_> = test.lines.iter().map(is_wanted).collect();
+            dataflow::spread(&mut marks, test.lines.iter().map(|line| &line.feeders));
+            marks
+        };
+        let by_target = with_readers(&|line| {
+            self.targets.is_empty() || any_match(&self.targets, &line.target.names())
+        });
+        // Where a regex gives up, running the line is the safe side.
+        let by_command =
+            with_readers(&|line| admits(&self.commands, &[], &line.template).unwrap_or(true));
+        let numbers = &test.file.lines;
+        let selects = |(index, line): (usize, &Line)| {
+            by_target[index]
+                && by_command[index]
+                && (numbers.is_empty() || numbers.iter().any(|&number| line.covers(number)))
+                && (self.prefixes.is_empty() || any_match(&self.prefixes, &line.prefixes))
+                && admits(&[], &self.commands_out, &line.template).unwrap_or(true)
+        };
+        test.lines.iter().enumerate().map(selects).collect()
     }
 }
 

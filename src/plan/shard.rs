@@ -6,7 +6,7 @@ use std::collections::{BinaryHeap, HashMap};
 
 use rayon::prelude::*;
 
-use super::Selection;
+use super::Request;
 use crate::discovery::TestFile;
 use crate::outcome::Shard;
 
@@ -26,24 +26,17 @@ pub(super) struct Split {
 }
 
 impl Sharding {
-    pub(super) fn split(
-        &self,
-        files: &[TestFile],
-        selection: &Selection,
-        discovered: usize,
-    ) -> Split {
+    pub(super) fn split(&self, files: &[TestFile], request: &Request, discovered: usize) -> Split {
         let names: Vec<String> = files.iter().map(TestFile::name).collect();
         let owners = self.owners(&names);
         let mut hasher = blake3::Hasher::new();
-        hasher.update(selection.describe().as_bytes());
+        // A shard that excused or left out a test must not stand in for one that ran it.
+        let marks = files.first().map(|file| file.settings.marks.describe());
+        let (selection, most) = (request.selection.describe(), request.max_tests);
+        hasher.update(format!("{selection}{marks:?}{most:?}").as_bytes());
         for ((name, owner), file) in names.iter().zip(&owners).zip(files) {
             hasher.update(format!("\n{name}\n{owner}{:?}", file.lines).as_bytes());
         }
-        // A shard that passed its tests without running them must not stand in for a real one.
-        hasher.update(&[files
-            .iter()
-            .any(|file| file.settings.marks.no_execute)
-            .into()]);
         // The results of a shard from before an edit must not stand in for one that died.
         let content = |file: &TestFile| {
             super::analyse::read(&file.source())

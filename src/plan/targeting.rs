@@ -23,11 +23,7 @@ pub(super) fn targets(lines: &[CommandLine], effects: &[Effects], source: &[u8])
             .map(|tool| tool_target(&tool))
             .fold(Target::default(), overlay);
         if target.arch.is_none() {
-            let inputs = effects
-                .names
-                .iter()
-                .filter(|name| !effects.writes.contains(name));
-            let writer = inputs.filter_map(|name| writers.get(name.as_path())).max();
+            let writer = effects.reads().filter_map(|name| writers.get(name)).max();
             let inherited = writer.map_or_else(|| &*of_file, |&writer| &targets[writer]);
             target = overlay(inherited.clone(), target);
         }

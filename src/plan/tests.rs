@@ -33,10 +33,11 @@ fn analyse(lines: &[&str], body: &str) -> (Vec<Role>, Vec<Target>) {
         .iter()
         .map(|line| syntax::parse(&line.command).unwrap())
         .collect();
-    let effects: Vec<_> = commands
+    let mut effects: Vec<_> = commands
         .iter()
         .map(|line| Effects::of(line, Path::new("/src"), &["mine".into()]))
         .collect();
+    effects::find_unannounced_writes(&mut effects);
     let roles = independence::roles(
         &lines,
         &effects,
@@ -220,4 +221,11 @@ fn a_line_without_a_target_takes_its_input_s_or_the_file_s() {
             "nvptx64/default",
         ],
     );
+}
+
+#[test]
+fn a_flags_value_is_an_output_if_another_line_reads_it() {
+    let writer = "opt -unheard-of=x.csv -disable-output %s";
+    check_roles(&[writer, "FileCheck %s < x.csv", "llc < %s"], "DDI");
+    check_roles(&[writer, writer], "II");
 }

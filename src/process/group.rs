@@ -20,6 +20,10 @@ pub(crate) struct Group {
 }
 
 impl Group {
+    pub fn id(&self) -> Pid {
+        self.id
+    }
+
     /// Whether any member is still running.
     pub fn is_alive(&mut self) -> bool {
         if !self.gone {

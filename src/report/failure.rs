@@ -41,7 +41,12 @@ pub(super) fn group(runs: &[RunResult]) -> Vec<Alike<'_>> {
 pub(super) fn reproduce(test: &TestResult, run: Option<&RunResult>) -> Option<String> {
     let command = test.reproduce.as_deref()?;
     // A line times out together with those before it.
-    Some(match run.filter(|run| run.code == RunCode::Fail) {
+    let run = run.filter(|run| run.code == RunCode::Fail);
+    // bash finds a syntax error in any line before it runs the first.
+    let never_began = !test.partial
+        && test.runs.len() > 1
+        && (test.runs[1..].iter()).all(|run| run.code == RunCode::Skipped);
+    Some(match run.filter(|_| !never_began) {
         Some(run) => format!("{command}:{}", run.line),
         None => command.into(),
     })

@@ -10,10 +10,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rustix::fs::{Access, access};
+use rustix::process::{Pid, getpgrp};
 use tempfile::TempDir;
 
 use super::lookup::find_executable;
 use super::state::{FileCheckMode, Options};
+
+const PREFIX: &str = "litrun-bin-";
 
 /// The directories of links that the shells of one run share. Dropping it removes them.
 #[derive(Default)]
@@ -47,8 +50,29 @@ impl Links {
     }
 }
 
+/// Tells the litrun above this process, if there is one, that a FileCheck gave no verdict. An exit
+/// status would not do: whatever started this process may invert it or ignore it.
+pub(super) fn leave_no_verdict() {
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let is_links = |directory: &PathBuf| {
+        (directory.file_name()).is_some_and(|name| name.as_bytes().starts_with(PREFIX.as_bytes()))
+    };
+    if let Some(links) = std::env::split_paths(&search_path).find(is_links) {
+        let _ = fs::write(no_verdict_mark(&links, getpgrp()), "");
+    }
+}
+
+/// Whether a process of `group` called [`leave_no_verdict`].
+pub(super) fn take_no_verdict(links: &Path, group: Pid) -> bool {
+    fs::remove_file(no_verdict_mark(links, group)).is_ok()
+}
+
+fn no_verdict_mark(links: &Path, group: Pid) -> PathBuf {
+    links.join(format!("no-verdict-{}", group.as_raw_nonzero()))
+}
+
 fn create(filecheck: &[OsString]) -> io::Result<TempDir> {
-    let directory = tempfile::Builder::new().prefix("litrun-bin-").tempdir()?;
+    let directory = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
     let litrun = std::env::current_exe()?;
     for name in ["not", "count"] {
         symlink(&litrun, directory.path().join(name))?;

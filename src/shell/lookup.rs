@@ -21,6 +21,21 @@ pub(super) fn find_executable(name: &OsStr, search_path: &OsStr, cwd: &Path) -> 
     }
 }
 
+/// Whether a program is LLVM's `FileCheck`, `not` or `count`, and not a project's own with such a
+/// name. LLVM's are compiled, and are installed side by side.
+pub(crate) fn is_llvms(program: &Path) -> bool {
+    const ELF_AND_MACH_O: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"];
+    let has_filecheck_beside = |path: &Path| path.with_file_name("FileCheck").is_file();
+    ["FileCheck", "not", "count"]
+        .iter()
+        .any(|name| program.ends_with(name))
+        && ELF_AND_MACH_O
+            .iter()
+            .any(|magic| crate::files::starts_with(program, magic))
+        && (has_filecheck_beside(program)
+            || (program.canonicalize()).is_ok_and(|real| has_filecheck_beside(&real)))
+}
+
 fn search(name: &OsStr, search_path: &OsStr, cwd: &Path) -> Option<PathBuf> {
     std::env::split_paths(search_path)
         .map(|directory| cwd.join(directory).join(name))

@@ -25,7 +25,7 @@ pub(crate) use builtin::is_builtin;
 pub(crate) use expansion::READ_FILE;
 pub(crate) use invocation::Invocation;
 pub(crate) use links::Links;
-pub(crate) use lookup::find_program;
+pub(crate) use lookup::{find_program, is_llvms};
 pub(crate) use outcome::{Executed, Fault, Outcome};
 pub(crate) use sketch::sketch;
 pub(crate) use state::{FileCheckMode, Options, ShellMode};

@@ -145,7 +145,7 @@ impl Pipeline<'_> {
             Body::Running(mut running) => {
                 match running.advance(&mut stage.input, &mut stage.outlets, next.as_deref_mut()) {
                     Ok(true) => {
-                        running.retire(&stage.outlets.record.argv[0], self.state);
+                        running.retire(&stage.outlets.record.argv[0], self.state)?;
                         Body::Done
                     }
                     unfinished => {

@@ -11,6 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
 use super::flow::{Link, Outlets};
+use super::links;
 use super::outcome::Fault;
 use super::redirect::{Sink, Streams};
 use super::stage::Tool;
@@ -151,15 +152,23 @@ impl Running {
     }
 
     /// Tells the shell what a finished command of `program` has left behind.
-    pub fn retire(self, program: &OsStr, state: &mut State) {
+    pub fn retire(self, program: &OsStr, state: &mut State) -> Result<(), Fault> {
         if self.abandoned {
             state.abandoned.push(program.into());
         }
         let mut group = self.into_group();
+        let lacks_verdict = links::take_no_verdict(&state.links, group.id());
         if group.is_alive() {
             let program = program.into();
             state.leftovers.push(Leftover { program, group });
         }
+        if lacks_verdict {
+            return Err(Fault::Broken(format!(
+                "a FileCheck that {} started gave up; run it alone to see why",
+                program.display()
+            )));
+        }
+        Ok(())
     }
 
     /// litrun's ends of the command's output pipes.

@@ -1,13 +1,13 @@
 //! Prepares one command of a pipeline: its arguments, environment, streams and program.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use super::builtin::{self, Builtin};
 use super::expansion;
 use super::invocation::{Invocation, Negations, QUIET_CRASH};
-use super::lookup::{find_executable, find_program};
+use super::lookup::{find_executable, find_program, is_llvms};
 use super::outcome::Fault;
 use super::redirect::Streams;
 use super::state::{FileCheckMode, Options, ShellMode, State, search_path};
@@ -65,6 +65,9 @@ pub(super) fn prepare(
         builtin::find(builtin_name).filter(|_| is_llvm_tool || !invocation.in_program);
     if builtin_name == "FileCheck" {
         builtin = builtin.filter(|_| options.filecheck == FileCheckMode::BuiltIn);
+    }
+    if is_llvm_tool && has_its_own(name, &env, state) {
+        builtin = None;
     }
     // In lit, `echo` is a program only within a pipeline.
     let is_shells_own = matches!(builtin, Some(Builtin::Action(_)))
@@ -136,4 +139,12 @@ pub(super) fn prepare(
         streams,
         program,
     })
+}
+
+/// Whether the test has changed PATH so that `name` is a program of its own.
+fn has_its_own(name: &OsStr, env: &Environment, state: &State) -> bool {
+    let search_path = search_path(env).unwrap_or_default();
+    std::env::split_paths(search_path).next().as_ref() != Some(&state.links)
+        && find_program(name, search_path, &state.cwd)
+            .is_some_and(|path| !path.starts_with(&state.links) && !is_llvms(&path))
 }

@@ -1,4 +1,4 @@
-//! `not` and `count` as programs, which the binary is when a link to it has one of those names.
+//! FileCheck, `not` and `count` as programs, which the binary is when a link to it has one of those names.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, Write};
@@ -11,6 +11,15 @@ use super::builtin;
 use super::invocation::{Invocation, Negations, QUIET_CRASH};
 use crate::filecheck::NO_VERDICT;
 use crate::process::{Resource, Status};
+
+/// `FileCheck ARGUMENT...`
+pub(crate) fn filecheck(args: &[OsString]) -> u8 {
+    let status = crate::filecheck::main(args);
+    if status == NO_VERDICT {
+        super::links::leave_no_verdict();
+    }
+    status
+}
 
 /// `not [--crash] COMMAND...`
 pub(crate) fn not(args: &[OsString]) -> u8 {

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::fs::{Access, access};
 
 use super::outputs::Outputs;
-use crate::files::{Stamp, is_script};
+use crate::files::{self, Stamp};
 use crate::plan::{Plan, Test};
 use crate::process::{self, Environment};
 use crate::shell::{self, FileCheckMode, Invocation, find_program, syntax};
@@ -175,7 +175,9 @@ impl Tool {
         self.program.as_deref().is_none_or(|program| {
             access(program, Access::EXEC_OK).is_ok()
                 && Stamp::of(program).is_some_and(|stamp| stamp.size > 0)
-                && (!self.is_loadable || is_script(program) || self.loaded_files().is_some())
+                && (!self.is_loadable
+                    || files::starts_with(program, b"#!")
+                    || self.loaded_files().is_some())
         })
     }
 

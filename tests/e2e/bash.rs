@@ -152,7 +152,12 @@ fn a_quote_that_is_left_open_is_named() {
         .run_all()
         .gives("a.t=FAIL")
         .says("line 2: a quote or backtick is left open")
-        .never_says("builtin printf");
+        .never_says("builtin printf")
+        .says("suite/a.t\n");
+        bash_suite(&format!("RUN: echo {quote}"))
+            .run_all()
+            .says("line 1: a quote or backtick is left open")
+            .never_says("PS4");
     }
 }
 

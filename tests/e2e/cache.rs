@@ -82,6 +82,15 @@ fn every_way_of_naming_a_file_is_in_the_key() {
         suite.file("data", "two");
         check(&suite, &[], "miss");
     }
+    for line in [
+        "FileCheck %s < -in",
+        "FileCheck %s --input-file=-in",
+        "grep one -- -in",
+    ] {
+        let suite = Suite::of(format!("RUN: {line}\nCHECK: one"));
+        check(suite.file("-in", "one"), &[], "miss").exits(0);
+        check(suite.file("-in", "two"), &[], "miss").exits(1);
+    }
     let suite = Suite::of("RUN: not cat data");
     check(&suite, &[], "miss").exits(0);
     check(suite.file("data", ""), &[], "miss").exits(1);

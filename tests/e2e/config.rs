@@ -67,6 +67,7 @@ fn a_bad_config_is_refused_with_its_line() {
         ("sufixes = []", "unknown field `sufixes`"),
         ("timeout = \"long\"", "for example: timeout = 600"),
         ("path = \"bin\"", "for example: path = [\""),
+        ("allow = []", "goes under [lint]"),
         ("timeout = -1", "number of seconds"),
         ("requires = \"a b\"", "bad condition"),
         ("path = [\"missing\"]", "no such directory"),

@@ -276,23 +276,33 @@ fn a_file_beyond_the_size_limit_is_refused_unread() {
 }
 
 #[test]
-fn not_never_inverts_a_call_without_a_verdict() {
+fn a_call_without_a_verdict_never_becomes_a_pass() {
     let deep = format!("CHECK: {{{{{}a{}}}}}", "(".repeat(300), ")".repeat(300));
     for (options, checks) in [("--stats", "CHECK: a"), ("", &deep)] {
         for shell in ["internal", "bash"] {
-            // The last two reach `not` and FileCheck as programs.
-            for command in [
-                "not FileCheck",
-                "sh -c 'not FileCheck \"$@\"' -",
-                "sh -c 'not not not FileCheck \"$@\"' -",
+            for line in [
+                "echo a | not CALL",
+                "! CALL < %s",
+                "sh -c 'not CALL < %s'",
+                "not sh -c 'CALL < %s'",
+                "sh -c 'CALL < %s || true'\nRUN: true",
+                "echo a | CALL\nXFAIL: *",
             ] {
-                Suite::of(format!("RUN: echo a | {command} %s {options}\n{checks}"))
+                let line = line.replace("CALL", &format!("FileCheck %s {options}"));
+                Suite::of(format!("RUN: {line}\n{checks}"))
                     .config(&format!("shell = \"{shell}\""))
                     .run_all()
-                    .exits(1);
+                    .gives("a.t=UNRESOLVED");
             }
         }
     }
+    // As under lit, with links to litrun.
+    let suite = files(LOADS, "x");
+    for name in ["not", "FileCheck"] {
+        std::os::unix::fs::symlink(LITRUN, suite.root.join(name)).unwrap();
+    }
+    let mut not = command(&suite, suite.root.join("not"));
+    (suite.run_command(not.args(["./not", "./not", "./FileCheck", "checks", "--stats"]))).exits(3);
     filecheck(&files(LOADS, "x"), "checks --stats")
         .exits(3)
         .says("generic option '--stats'");

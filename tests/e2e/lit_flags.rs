@@ -373,7 +373,13 @@ fn the_short_help_fits_a_screen_and_every_flag_is_in_the_other_references() {
             assert!(reference.contains(flag), "{flag}");
         }
     }
-    for text in ["Split the tests into M shards", "--fix", ".SH EXAMPLES"] {
+    for text in [
+        "Split the tests into M shards",
+        "--fix",
+        "LIT_XFAIL",
+        "--xunit-xml-output",
+        ".SH EXAMPLES",
+    ] {
         assert!(man_page.contains(text), "{text}");
     }
 }

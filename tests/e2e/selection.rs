@@ -21,6 +21,39 @@ fn gpu_suite() -> Suite {
 }
 
 #[test]
+fn selecting_a_line_selects_those_that_check_its_output() {
+    for shell in ["internal", "bash"] {
+        for (lines, expected) in [
+            ("A > %t.1 ¦ B > %t.2 ¦ diff %t.1 %t.2", "1 2 3"),
+            ("A | tee %t ¦ cat %t", "1 2"),
+            ("A > %t.1 ¦ cp %t.1 %t.2 ¦ cat %t.2", "1 2 3"),
+            ("A > %t ¦ B >> %t ¦ cat %t", "1 2 3"),
+            ("A > %t.1 ¦ B > %t.2 ¦ cat %t.?", "1 2 3"),
+            ("mkdir %t ¦ cd %t ¦ A > o.s ¦ cat %t/o.s", "1 2 3 4"),
+            ("mkdir %t ¦ A > %t/o.s ¦ grep -r text %t", "1 2 3"),
+            (
+                "A -filetype=obj -o %t ¦ llvm-objdump -h --triple=amdgcn %t",
+                "1 2",
+            ),
+            ("A -o %t ¦ cat %t ¦ B -o %t ¦ cat %t ¦ B", "1 2"),
+        ] {
+            let run_line = |line: &str| format!("; RUN: {}\n", line.trim());
+            let test = (lines.split('¦').map(run_line).collect::<String>())
+                .replace(" A", " llc -mtriple=amdgcn -mcpu=gfx900 < %s")
+                .replace(" B", " llc -mtriple=amdgcn -mcpu=fiji < %s");
+            let suite = Suite::of(test);
+            suite.config(&format!("shell = \"{shell}\""));
+            for filter in ["--target=gfx900", "--run-filter=gfx900"] {
+                let run = suite.run([filter]);
+                let runs = run.tests()[0]["runs"].as_array().unwrap();
+                let ran: Vec<_> = runs.iter().map(|run| run["line"].to_string()).collect();
+                assert_eq!(ran.join(" "), expected, "{lines} {filter} {shell}");
+            }
+        }
+    }
+}
+
+#[test]
 fn targets_are_selected_by_any_of_their_names() {
     let suite = gpu_suite();
     for pattern in ["fiji", "gfx8*", "polaris10", "amdgcn/gfx803"] {

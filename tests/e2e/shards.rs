@@ -152,6 +152,8 @@ fn a_missing_repeated_interrupted_or_foreign_shard_is_named() {
     shard(&suite, "2/3", "thirds.json", &[]);
     shard(&suite, "2/2", "filtered.json", &["--filter-out", "3"]);
     shard(&suite, "2/2", "unrun.json", &["--no-execute"]);
+    shard(&suite, "2/2", "excused.json", &["--xfail", "3.t"]);
+    shard(&suite, "2/2", "fewer.json", &["--max-tests", "1"]);
     shard(suite.file("1.t", "RUN: true"), "2/2", "edited.json", &[]);
     let second = suite.read("2.json");
     suite
@@ -174,6 +176,8 @@ fn a_missing_repeated_interrupted_or_foreign_shard_is_named() {
         ("thirds.json", "foreign"),
         ("filtered.json", "foreign"),
         ("unrun.json", "foreign"),
+        ("excused.json", "foreign"),
+        ("fewer.json", "foreign"),
         ("lit.json", "foreign"),
         ("edited.json", "foreign"),
         ("cut.json", "not a whole results file"),

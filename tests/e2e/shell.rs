@@ -104,6 +104,9 @@ fn nothing_catches_a_fault_of_the_shell() {
             "A=1 true",
             "(true)",
             "not true 3> f",
+            "true >&3",
+            "true >&-",
+            "true 2>&f",
             "cd a b; true",
             "cd . | true",
             "env A=1 cd .",
@@ -237,6 +240,14 @@ fn diff_compares_and_prints_as_lit_s_does() {
         (
             &format!("{files} && cat y | not diff x -"),
             "*** x\n--- -\n***************\n*** 1,3 ****\n  a\n! b\n  c\n--- 1,4 ----\n  a\n! B\n  c\n+ d\n",
+        ),
+        (
+            "seq 5 > x && seq 4 > y && not diff x y",
+            "*** x\n--- y\n***************\n*** 2,5 ****\n  2\n  3\n  4\n- 5\n--- 2,4 ----\n",
+        ),
+        (
+            "echo a > x && echo b > y && not diff x y",
+            "*** x\n--- y\n***************\n*** 1 ****\n! a\n--- 1 ----\n! b\n",
         ),
         (&format!("{files} && diff -I '[bBd]' x y"), ""),
         (

@@ -16,6 +16,15 @@ fn nesting_is_accepted_up_to_the_limit_and_refused_beyond() {
 }
 
 #[test]
+fn a_limit_is_told_apart_from_a_fault_of_the_file() {
+    let parse = |text: &str| crate::matcher::CheckFile::parse(text, &options());
+    let deep = format!("C: {{{{{}x{}}}}}", "(".repeat(300), ")".repeat(300));
+    assert!(parse(&deep).unwrap_err().limit_reached().is_some());
+    assert_eq!(parse("C: {{(}}").unwrap_err().limit_reached(), None);
+    assert_eq!(parse("C: x").unwrap().check("y").limit_reached(), None);
+}
+
+#[test]
 fn a_long_sum_does_not_recurse() {
     check(
         format!("C: <[[#0{}]]>\n", "+1".repeat(100_000)),

@@ -70,7 +70,11 @@ impl Bash {
             status: None,
             transcript: Transcript::new(
                 &mark,
-                script::rewordings(file.path().as_os_str().as_bytes(), &mark),
+                script::rewordings(
+                    file.path().as_os_str().as_bytes(),
+                    &mark,
+                    host.options.pipefail,
+                ),
             ),
             is_over: false,
             _script: file,
@@ -125,7 +129,7 @@ impl Bash {
             }
             self.transcript.push(&bytes);
             if let Some(process) = self.process.take_if(|_| has_ended) {
-                process.retire(BASH.as_ref(), state);
+                process.retire(BASH.as_ref(), state)?;
             }
         }
         Ok(Status::SUCCESS)

@@ -20,11 +20,7 @@ const SPRUNG_TRAP: &str = "syntax error near unexpected token `;;&'";
 /// The lines are groups in one `&&` list, as under lit, so a syntax error in any of them keeps all
 /// from running. Tracing is on as well, because a test can see it through `( ... ) 2>&1`.
 pub(super) fn compose(lines: &[ScriptLine], mark: &str, pipefail: bool) -> Vec<u8> {
-    let mut script = format!("PS4=$'{ESCAPE_SPELLING}{TRACE}'; ").into_bytes();
-    if pipefail {
-        script.extend(b"set -o pipefail; ");
-    }
-    script.extend(b"set -x;");
+    let mut script = prologue(pipefail).into_bytes();
     let between = between_lines(mark);
     let mut number = 1;
     for (index, line) in lines.iter().enumerate() {
@@ -37,12 +33,12 @@ pub(super) fn compose(lines: &[ScriptLine], mark: &str, pipefail: bool) -> Vec<u
         number += gap;
         script.extend([b"{ ", &with_files_read(line.command)[..], b"; }"].concat());
     }
-    script.push(b'\n');
+    script.extend([QUOTE_TRAP, "\n"].concat().bytes());
     script
 }
 
 /// How to turn what bash says about the script into what it would say about the test.
-pub(super) fn rewordings(path: &[u8], mark: &str) -> Vec<Rewording> {
+pub(super) fn rewordings(path: &[u8], mark: &str, pipefail: bool) -> Vec<Rewording> {
     let reword = |from: &[u8], to| Rewording {
         from: from.into(),
         to,
@@ -50,8 +46,15 @@ pub(super) fn rewordings(path: &[u8], mark: &str) -> Vec<Rewording> {
     vec![
         reword(&[path, b": "].concat(), ""),
         reword(between_lines(mark).as_bytes(), ""),
+        reword(QUOTE_TRAP.as_bytes(), ""),
+        reword(prologue(pipefail).as_bytes(), ""),
         reword(SPRUNG_TRAP.as_bytes(), "a quote or backtick is left open"),
     ]
+}
+
+fn prologue(pipefail: bool) -> String {
+    let pipefail = if pipefail { "set -o pipefail; " } else { "" };
+    format!("PS4=$'{ESCAPE_SPELLING}{TRACE}'; {pipefail}set -x;")
 }
 
 fn between_lines(mark: &str) -> String {

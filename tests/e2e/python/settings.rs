@@ -260,6 +260,12 @@ fn a_projects_own_program_with_a_builtins_name_is_run() {
         (on_path, "not", "not --crash sh -c 'kill -ABRT $$'"),
         (on_path, "FileCheck", "echo a | FileCheck %s"),
         (substituted, "FileCheck", "echo a | FileCheck %s"),
+        (
+            "",
+            "FileCheck",
+            "export PATH=%S/bin:/usr/bin:/bin\nRUN: echo a | FileCheck %s",
+        ),
+        ("", "count", "echo a | env PATH=%S/bin count 1"),
     ] {
         let suite = python_suite(Lit::V23, config);
         suite
