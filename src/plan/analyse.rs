@@ -167,8 +167,9 @@ fn fill_in(
     for line in &mut effects {
         line.opaque |= test.shell == ShellMode::Bash;
     }
-    effects::find_unannounced_writes(&mut effects);
-    let feeders = dataflow::feeders(&effects, &test.file.source(), &scratch.path);
+    let path = test.file.source();
+    effects::find_unannounced_writes(&mut effects, &path);
+    let flows = dataflow::flows(&effects, &path, &scratch.path);
     let roles = independence::roles(&lines, &effects, scratch.hidden(), &source, run_lines);
     let targets = targeting::targets(&commands, &effects, &source);
     for program in commands
@@ -193,8 +194,8 @@ fn fill_in(
         .into_iter();
     test.scratch = needs_scratch.then_some(scratch);
     test.lines.reserve_exact(lines.len());
-    let relations = roles.into_iter().zip(feeders);
-    for (((line, command), (role, feeders)), target) in
+    let relations = roles.into_iter().zip(flows);
+    for (((line, command), (role, flow)), target) in
         lines.into_iter().zip(&commands).zip(relations).zip(targets)
     {
         let prefixes = prefixes(command, settings, &cwd);
@@ -212,7 +213,7 @@ fn fill_in(
             role,
             leaves_traces: traces.next() == Some(true),
             template,
-            feeders,
+            flow,
         });
     }
     Ok(())

@@ -30,6 +30,8 @@ pub(super) struct Effects {
     pub writes: Vec<PathBuf>,
     /// Every word and flag value, taken as a path.
     pub names: Vec<PathBuf>,
+    /// The names that unknown programs get, any of which they may write.
+    pub guesses: Vec<PathBuf>,
     /// The files that it appends to, which keep what they held.
     appends: Vec<PathBuf>,
     /// The values with an extension that compilers get for flags of unknown meaning.
@@ -59,7 +61,14 @@ impl Effects {
                 }
             }
         }
-        flags::invocations(line).for_each(|invocation| reader.command(&invocation, known_tools));
+        for invocation in flags::invocations(line) {
+            let was_opaque = std::mem::take(&mut reader.effects.opaque);
+            reader.command(&invocation, known_tools);
+            if reader.effects.opaque {
+                reader.guess(&invocation);
+            }
+            reader.effects.opaque |= was_opaque;
+        }
         reader.effects
     }
 
@@ -75,7 +84,7 @@ impl Effects {
 
 /// Takes a flag's value for an output if another line has it for an input. No list of flags could
 /// name all that write a file.
-pub(super) fn find_unannounced_writes(lines: &mut [Effects]) {
+pub(super) fn find_unannounced_writes(lines: &mut [Effects], source: &Path) {
     if lines.iter().all(|line| line.flag_values.is_empty()) {
         return;
     }
@@ -84,12 +93,18 @@ pub(super) fn find_unannounced_writes(lines: &mut [Effects]) {
             let values: HashSet<_> = line.flag_values.iter().collect();
             line.names.iter().filter(move |name| !values.contains(name))
         })
+        .filter(|name| *name != source)
         .cloned()
         .collect();
     for line in lines {
         let outputs = line.flag_values.iter().filter(|it| inputs.contains(*it));
         line.writes.extend(outputs.cloned());
     }
+}
+
+/// Whether a word ends as `x.csv` does, and not as `+sse4.1`.
+pub(super) fn has_file_extension(path: &Path) -> bool {
+    (path.extension().and_then(|it| it.as_bytes().first())).is_some_and(u8::is_ascii_alphabetic)
 }
 
 struct Reader<'a> {
@@ -163,7 +178,7 @@ impl Reader<'_> {
                         value.is_some_and(|passes| WRITES_ELSEWHERE.is_match(passes));
                 }
                 Argument::Flag {
-                    name: b"disable-output",
+                    name: b"disable-output" | b"mtriple" | b"triple" | b"march" | b"mcpu" | b"mattr",
                     ..
                 } => {}
                 Argument::Flag { name, value } => match value {
@@ -172,8 +187,7 @@ impl Reader<'_> {
                         self.effects.opaque |=
                             OUTPUT_FLAG.is_match(name) || WRITES_ELSEWHERE.is_match(name);
                         let path = value.map(|value| self.resolve(value));
-                        (self.effects.flag_values)
-                            .extend(path.filter(|it| it.extension().is_some()));
+                        (self.effects.flag_values).extend(path.filter(|it| has_file_extension(it)));
                     }
                 },
             }
@@ -188,6 +202,22 @@ impl Reader<'_> {
                     self.write(&[stem.unwrap_or(input), suffix.as_bytes()].concat());
                 }
             }
+        }
+    }
+
+    /// For a command that may do anything.
+    fn guess(&mut self, invocation: &Invocation<Word>) {
+        // What these leave behind is no compiler's output.
+        if matches!(flags::tool_name(invocation), "split-file" | "cd" | "pushd") {
+            return;
+        }
+        for pair in invocation.argv.windows(2) {
+            let (before, word) = (pair[0].text.as_slice(), pair[1].text.as_slice());
+            if before == b"-o" {
+                self.write(word);
+            }
+            let name = word.split_once_str("=").map_or(word, |(_, value)| value);
+            self.effects.guesses.push(self.resolve(name));
         }
     }
 

@@ -104,7 +104,7 @@ pub(crate) struct Line {
     pub leaves_traces: bool,
     /// The command before its paths were filled in.
     pub template: String,
-    feeders: dataflow::Feeders,
+    flow: dataflow::Flow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -139,7 +139,7 @@ impl Selection {
         // A line that makes output proves nothing without those that check it.
         let with_readers = |is_wanted: &dyn Fn(&Line) -> bool| {
             let mut marks: Vec<_> = test.lines.iter().map(is_wanted).collect();
-            dataflow::spread(&mut marks, test.lines.iter().map(|line| &line.feeders));
+            dataflow::spread(&mut marks, test.lines.iter().map(|line| &line.flow));
             marks
         };
         let by_target = with_readers(&|line| {

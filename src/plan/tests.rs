@@ -37,7 +37,7 @@ fn analyse(lines: &[&str], body: &str) -> (Vec<Role>, Vec<Target>) {
         .iter()
         .map(|line| Effects::of(line, Path::new("/src"), &["mine".into()]))
         .collect();
-    effects::find_unannounced_writes(&mut effects);
+    effects::find_unannounced_writes(&mut effects, paths.source);
     let roles = independence::roles(
         &lines,
         &effects,
@@ -228,4 +228,10 @@ fn a_flags_value_is_an_output_if_another_line_reads_it() {
     let writer = "opt -unheard-of=x.csv -disable-output %s";
     check_roles(&[writer, "FileCheck %s < x.csv", "llc < %s"], "DDI");
     check_roles(&[writer, writer], "II");
+    for flag in ["-mattr=+v8.2a", "-triple=thumbv8.1m.main", "-unheard-of=%s"] {
+        check_roles(
+            &[&format!("llvm-mc {flag}"), &format!("llvm-objdump {flag}")],
+            "II",
+        );
+    }
 }

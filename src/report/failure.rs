@@ -1,7 +1,7 @@
 //! Brings together a test's RUN lines that failed alike, so that reports show each failure once.
 
 use super::diff;
-use crate::outcome::{RunCode, RunResult, TestResult};
+use crate::outcome::{FailureKind, RunCode, RunResult, TestResult};
 
 /// Each failed line is compared with this many of the latest distinct failures.
 const MAX_COMPARED: usize = 64;
@@ -43,7 +43,8 @@ pub(super) fn reproduce(test: &TestResult, run: Option<&RunResult>) -> Option<St
     // A line times out together with those before it.
     let run = run.filter(|run| run.code == RunCode::Fail);
     // bash finds a syntax error in any line before it runs the first.
-    let never_began = !test.partial
+    let never_began = run.is_some_and(|run| run.kind == Some(FailureKind::ToolError))
+        && !test.partial
         && test.runs.len() > 1
         && (test.runs[1..].iter()).all(|run| run.code == RunCode::Skipped);
     Some(match run.filter(|_| !never_began) {

@@ -35,6 +35,11 @@ fn selecting_a_line_selects_those_that_check_its_output() {
                 "A -filetype=obj -o %t ¦ llvm-objdump -h --triple=amdgcn %t",
                 "1 2",
             ),
+            ("A | split -l 3 - %t ¦ cat %taa", "1 2"),
+            ("cp %s %t ¦ A | tr a a < %t ¦ cat < %t", "1 2"),
+            ("A -mattr=+a.1 | tr a a ¦ B -mattr=+a.1", "1"),
+            ("A ¦ B | not grep v_mov.*v9", "1"),
+            ("A | sort -o %t ¦ cat %t ¦ B | sort -o %t ¦ cat %t", "1 2"),
             ("A -o %t ¦ cat %t ¦ B -o %t ¦ cat %t ¦ B", "1 2"),
         ] {
             let run_line = |line: &str| format!("; RUN: {}\n", line.trim());
