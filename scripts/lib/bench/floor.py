@@ -1,6 +1,6 @@
 """The floor: a suite's tool commands spawned bare, with no checks and their output thrown away.
 
-No runner that spawns the same commands can be faster. One that forks or caches them can.
+It is a reference point, not a strict bound: it includes the cost of spawning from Python.
 """
 
 import contextlib
