@@ -11,6 +11,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -128,7 +129,14 @@ impl<'a> Session<'a> {
 
     /// The tests that the paths name; at least one.
     pub fn discover(&self, paths: &[PathBuf]) -> Result<Vec<TestFile>> {
-        let found = discovery::discover(paths, &self.options.config)?;
+        let found = thread::scope(|scope| {
+            // It takes a process to learn whether commands can be observed. That is done
+            // meanwhile, unless the system's limits are tight.
+            if self.access == Access::Claim && self.max_workers == self.options.workers {
+                let _ = thread::Builder::new().spawn_scoped(scope, || self.observing());
+            }
+            discovery::discover(paths, &self.options.config)
+        })?;
         self.warn_of_verdicts(found.warnings);
         if found.tests.is_empty() {
             bail!("no tests were found");

@@ -12,6 +12,9 @@ use super::limits::Limits;
 use super::spec::{Environment, Spec};
 use super::status::Status;
 
+/// How often the size of the output is checked, and `should_stop` asked.
+const TICK: Duration = Duration::from_millis(5);
+
 /// A program to run to its end.
 pub(crate) struct Capture<'a> {
     pub program: &'a Path,
@@ -60,7 +63,7 @@ impl Capture<'_> {
             } else if should_stop() {
                 return Err(io::Error::other("it did not end"));
             }
-            std::thread::sleep(Duration::from_millis(1));
+            child.await_end(TICK)?;
         }
     }
 }

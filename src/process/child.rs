@@ -7,6 +7,8 @@ use std::process::{Command, ExitStatus};
 use std::sync::RwLock;
 use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::group::Group;
@@ -55,6 +57,17 @@ impl Child {
         self.exit_fd.as_ref().map(AsFd::as_fd)
     }
 
+    /// Waits until the child may have ended, and no longer than `limit`.
+    pub fn await_end(&self, limit: Duration) -> io::Result<()> {
+        let Some(exit_fd) = &self.exit_fd else {
+            std::thread::sleep(limit.min(Duration::from_millis(1)));
+            return Ok(());
+        };
+        let limit = Timespec::try_from(limit).map_err(io::Error::other)?;
+        retry_on_intr(|| poll(&mut [PollFd::new(exit_fd, PollFlags::IN)], Some(&limit)))?;
+        Ok(())
+    }
+
     /// The child's status if it has ended. Never blocks.
     pub fn try_wait(&mut self) -> io::Result<Option<Status>> {
         if self.status.is_none() {
@@ -91,7 +104,7 @@ impl Child {
     #[cfg(fork_server)]
     pub(super) fn kill(self) {
         let _ = rustix::process::kill_process(self.pid, rustix::process::Signal::KILL);
-        let _ = rustix::io::retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()));
+        let _ = retry_on_intr(|| waitpid(Some(self.pid), WaitOptions::empty()));
     }
 }
 

@@ -59,7 +59,7 @@ fn describe(program: &UsedProgram) -> String {
     line
 }
 
-/// Why the features that come from llc are missing.
+/// Why the features that come from llc are missing. An llc that nothing has needed is not started.
 fn feature_problems(plan: &Plan) -> BTreeSet<String> {
     let mut seen = BTreeSet::new();
     let installations = (plan
@@ -67,8 +67,8 @@ fn feature_problems(plan: &Plan) -> BTreeSet<String> {
         .iter()
         .map(|test| &test.file.settings.installation))
     .filter(|installation| installation.gives_features && seen.insert(&installation.llc));
-    let problems = installations.filter_map(|installation| match installation.release() {
-        Some(release) => release.err().map(String::from),
+    let problems = installations.filter_map(|installation| match installation.llc {
+        Some(_) => installation.failure().map(String::from),
         None => Some("No llc was found, so no target is a feature".into()),
     });
     problems.collect()

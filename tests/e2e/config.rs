@@ -152,6 +152,16 @@ fn a_broken_llc_does_not_turn_tests_unsupported() {
 }
 
 #[test]
+fn llc_is_asked_for_its_version_only_if_a_test_needs_it() {
+    let suite = Suite::of("RUN: true");
+    suite.script("bin/llc", "echo libLLVM is missing; exit 127");
+    let run = || suite.run(["--path", "bin"]);
+    run().exits(0).never_says("libLLVM is missing");
+    suite.file("b.t", "RUN: not llc 2>&1 | count 1");
+    run().exits(0).says("its features are unknown");
+}
+
+#[test]
 fn a_tool_from_another_directory_than_llc_s_is_named() {
     let suite = Suite::of("RUN: opt --version");
     suite.script("bin/llc", "true");

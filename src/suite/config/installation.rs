@@ -46,6 +46,11 @@ impl Installation {
         Some(version.map(|version| version.release.as_deref().unwrap_or("of unknown version")))
     }
 
+    /// Why llc gave no version, if it has been asked and gave none.
+    pub fn failure(&self) -> Option<&str> {
+        self.version.get()?.as_ref().err().map(String::as_str)
+    }
+
     /// A warning if `program`, which is one of LLVM's tools, comes from another directory than llc's.
     pub fn check_origin(&self, program: &str) -> Option<String> {
         self.own_directory()?;
