@@ -17,16 +17,26 @@ use crate::special_files;
 /// Reads a file, which may be a device without end, refusing more than `limit` bytes.
 pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = open(path)?;
-    let is_pipe = file.metadata().noted()?.file_type().is_fifo();
-    let first = is_pipe
+    let metadata = file.metadata().noted()?;
+    let first = (metadata.file_type().is_fifo())
         .then(|| special_files::wait_for_writer(&file))
         .transpose()
         .noted()?;
-    let mut bytes = read_all(&file, limit, &|| false)?;
+    let mut bytes = read_to_limit(&file, &metadata, limit, &|| false).noted()?;
     if let Some(byte) = first.flatten() {
         bytes.insert(0, byte);
     }
     Ok(bytes)
+}
+
+/// Reads a regular file, refusing any other kind and more than `limit` bytes.
+pub(crate) fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = open(path)?;
+    let metadata = file.metadata().noted()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    read_to_limit(&file, &metadata, limit, &|| false).noted()
 }
 
 /// Opens for `read_all`, without waiting for the writer of a named pipe.
@@ -45,11 +55,12 @@ pub(crate) fn read_all(
     limit: u64,
     should_stop: &dyn Fn() -> bool,
 ) -> io::Result<Vec<u8>> {
-    read_to_limit(file, limit, should_stop).noted()
+    read_to_limit(file, &file.metadata().noted()?, limit, should_stop).noted()
 }
 
 fn read_to_limit(
     mut file: &File,
+    metadata: &Metadata,
     limit: u64,
     should_stop: &dyn Fn() -> bool,
 ) -> io::Result<Vec<u8>> {
@@ -57,7 +68,6 @@ fn read_to_limit(
         tv_sec: 0,
         tv_nsec: 50_000_000,
     };
-    let metadata = file.metadata()?;
     let mut bytes = Vec::new();
     if !metadata.is_file() {
         let mut buffer = [0; 64 << 10];

@@ -56,8 +56,12 @@ pub(crate) fn printable(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         let mut rest = chunk.valid();
-        while let Some(c) = rest.chars().next() {
-            rest = &rest[c.len_utf8()..];
+        loop {
+            let plain = (rest.bytes()).take_while(|byte| matches!(byte, b' '..=b'~'));
+            let (plain, after) = rest.split_at(plain.count());
+            text.push_str(plain);
+            let Some(c) = after.chars().next() else { break };
+            rest = &after[c.len_utf8()..];
             match c {
                 '\n' | '\t' => text.push(c),
                 '\r' if rest.starts_with('\n') => {}
@@ -77,6 +81,9 @@ pub(crate) fn printable(bytes: &[u8]) -> String {
 /// A name or path as printable text on one line.
 pub(crate) fn name(name: impl AsRef<std::ffi::OsStr>) -> String {
     let bytes = name.as_ref().as_encoded_bytes();
+    if !bytes.iter().any(u8::is_ascii_control) {
+        return printable(bytes);
+    }
     printable(
         &bytes
             .replace("\n", r"\n")

@@ -189,11 +189,7 @@ fn fill_in(test: &mut Test, state: &State, run_lines: RunLines) -> Result<(), Re
 }
 
 pub(super) fn read(path: &Path) -> std::io::Result<Vec<u8>> {
-    // Opening a named pipe would wait for ever.
-    if !path.metadata().noted()?.is_file() {
-        return Err(std::io::Error::other("it is not a regular file"));
-    }
-    crate::files::read_at_most(path, MAX_TEST_BYTES)
+    crate::files::read_regular(path, MAX_TEST_BYTES)
 }
 
 fn unsupported(script: &Script, features: &Features) -> Option<Verdict> {

@@ -143,9 +143,5 @@ impl Edit<'_> {
 
 /// Reads a test or a check file.
 pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
-    // Opening a named pipe would wait for ever.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    files::read_at_most(path, MAX_BYTES)
+    files::read_regular(path, MAX_BYTES)
 }

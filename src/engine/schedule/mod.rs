@@ -9,6 +9,7 @@ mod attempt;
 mod clock;
 mod control;
 mod groups;
+mod inbox;
 mod meeting;
 mod options;
 mod source_tree;
@@ -18,8 +19,6 @@ mod verdict;
 mod worker;
 
 use std::ops::ControlFlow;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
@@ -32,14 +31,11 @@ use super::cancellation::{Cancellation, Stop};
 use super::executor::Executor;
 use crate::model::{Code, Event, Reason, TestResult};
 use crate::plan::{Plan, Test};
-use crate::process::signals;
 use crate::suite::state::State;
 use attempt::TestAttempt;
 use control::Control;
 use units::units;
 use worker::Worker;
-
-const TICK: Duration = Duration::from_millis(100);
 
 pub(super) struct Scheduler<'a> {
     pub options: &'a Options,
@@ -63,7 +59,7 @@ impl Scheduler<'_> {
         let attempts: Vec<TestAttempt> = (plan.tests.iter())
             .map(|test| TestAttempt::new(test, units(test).len()))
             .collect();
-        let (events, inbox) = mpsc::channel();
+        let (events, inbox) = inbox::open();
         let worker = Worker {
             options: self.options,
             executor: self.executor,
@@ -86,22 +82,7 @@ impl Scheduler<'_> {
                     .par_bridge()
                     .for_each(|(index, attempt, unit)| worker.work(index, attempt, unit));
             });
-            let mut next_tick = Instant::now();
-            loop {
-                let event = match next_tick
-                    .checked_duration_since(Instant::now())
-                    .map(|wait| inbox.recv_timeout(wait))
-                {
-                    Some(Ok(event)) => {
-                        signals::note_progress();
-                        event
-                    }
-                    Some(Err(RecvTimeoutError::Disconnected)) => break,
-                    None | Some(Err(RecvTimeoutError::Timeout)) => {
-                        next_tick = Instant::now() + TICK;
-                        Event::Tick
-                    }
-                };
+            for event in inbox {
                 if listen(event).is_break() {
                     self.cancellation.cancel(Stop::Listener);
                 }

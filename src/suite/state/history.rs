@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::model::stored::history as stored;
 use crate::model::{Code, History, TestResult};
 use crate::process::signals;
-use crate::shortage::{self, Noted};
+use crate::shortage;
 
 const FILE: &str = "history.json";
 const MAX_BYTES: u64 = 1 << 30;
@@ -51,10 +51,7 @@ pub(super) fn record(directory: &Path, suite: &str, results: &[TestResult]) -> i
 }
 
 pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    if !path.metadata().noted()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    crate::files::read_at_most(path, MAX_BYTES).noted()
+    crate::files::read_regular(path, MAX_BYTES)
 }
 
 /// Keeps other runs from updating the files of a state directory.
