@@ -16,7 +16,7 @@ use crate::commands::edit;
 use crate::filecheck::matcher::{COMMENT_PREFIXES, Scanner};
 use crate::model::{Code, FailureKind, TestResult};
 use crate::plan::{Plan, Test};
-use crate::shell::syntax::{self, Redirect, Word};
+use crate::shell::syntax::{self, Pipeline, Redirect, Word};
 use crate::{files, text};
 
 const RUN: &str = "RUN:";
@@ -90,6 +90,9 @@ pub(super) fn update(trial: &mut Trial) -> Result<(), Refusal> {
         }
         if expected.slice.is_none() && old.contains_str(RUN) && !output.contains_str(RUN) {
             return Err(at_line(GoldenFault::HoldsDirectives(name)));
+        }
+        if let Some(failure) = ignored_failure(trial, test, diff)? {
+            return Err(at_line(GoldenFault::FailsBeforeDiff { name, failure }));
         }
         // A glob, a directory or an include can make it an input without naming it.
         let blank = b"\n".repeat(old.lines().count());
@@ -321,12 +324,45 @@ fn capture(trial: &Trial, test: &Test, diff: &Command) -> Result<Option<Vec<u8>>
     let (Some(pipe), Ok(path)) = (command.rfind_iter("|").find(is_only_diff), path) else {
         return Ok(None);
     };
-    let mut changed = test.clone();
-    changed.lines.truncate(diff.line + 1);
-    changed.lines[diff.line].command = [&command[..pipe], b"| cat > ", &path].concat();
-    changed.scratch = test.scratch.as_ref().map(|it| it.for_another_run());
-    let result = trial.run(&Plan::of(vec![changed]))?;
+    let keeping = [&command[..pipe], b"| cat > ", &path].concat();
+    let result = trial.run(&ending_with(test, diff.line, keeping))?;
     Ok(edit::read(file.path()).ok().filter(|_| has_passed(&result)))
+}
+
+/// Why a tool fails whose status a `;` before the `diff` hides. Its output may be cut short.
+fn ignored_failure(trial: &Trial, test: &Test, diff: &Command) -> Result<Option<String>, Refusal> {
+    let command = &test.lines[diff.line].command;
+    let whole = syntax::parse(command).unwrap_or_default().pipelines;
+    let calls = || diff.analysis.calls.iter();
+    let has = |pipeline: &Pipeline, call: &Call| pipeline.commands.contains(&call.command);
+    for end in command.find_iter(";") {
+        let before = syntax::parse(&command[..end]).unwrap_or_default().pipelines;
+        let Some(last) = before.last().filter(|_| whole.starts_with(&before)) else {
+            continue;
+        };
+        if before.iter().any(|it| has(it, diff.call)) {
+            break;
+        }
+        // A builtin, as in `rm %t; ...`, is often meant to fail.
+        if calls().any(|call| has(last, call) && !call.is_built_in && !is_diff(call)) {
+            let result = trial.run(&ending_with(test, diff.line, command[..end].into()))?;
+            if !has_passed(&result) {
+                let why = result.reason.map(|it| it.message).unwrap_or_default();
+                let why = trial.draft.with_real_paths(why.as_bytes());
+                return Ok(Some(text::printable(&why)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// A plan of the test up to one of its lines, which runs `command` instead.
+fn ending_with(test: &Test, line: usize, command: Vec<u8>) -> Plan {
+    let mut changed = test.clone();
+    changed.lines.truncate(line + 1);
+    changed.lines[line].command = command;
+    changed.scratch = test.scratch.as_ref().map(|it| it.for_another_run());
+    Plan::of(vec![changed])
 }
 
 /// An expected output with CRLF endings keeps them if the `diff` overlooks them.

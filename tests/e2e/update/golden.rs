@@ -65,6 +65,8 @@ fn pipes_relative_paths_and_several_diffs_are_followed() {
         "echo new | diff - %S/Inputs/deep/out",
         "echo 'n|w' | tr '|' e | diff -U 1 Inputs/deep/out -",
         "echo new > %t && diff - %S/Inputs/deep/out < %t",
+        "rm %t; sh -c 'true; echo new' > %t; diff %t %S/Inputs/deep/out",
+        "not sh -c 'echo new; exit 3' > %t; diff %t %S/Inputs/deep/out",
         "echo new > %t\n; RUN: cd %S/Inputs\n; RUN: diff deep/out %t",
         "echo new > %t && diff %t %t && diff %t %S/Inputs/same && diff %t %S/Inputs/deep/out",
     ] {
@@ -118,6 +120,14 @@ fn an_update_that_would_lose_text_or_not_pass_is_refused() {
         (
             "sh -c 'echo new; exit 3' | diff - GOLD",
             "there is no output",
+        ),
+        (
+            "sh -c 'echo new; exit 3' > %t; diff %t GOLD",
+            "a tool fails before the `diff`",
+        ),
+        (
+            "sh -c 'echo new; kill -SEGV $$' | cat > %t; true; cat %t | diff - GOLD",
+            "a tool fails before the `diff`",
         ),
         ("echo new | diff -I '#' - GOLD", "ignores some lines"),
         ("mkdir %t && diff -r %t %S/Inputs", "compares directories"),
