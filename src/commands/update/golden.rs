@@ -16,7 +16,8 @@ use crate::commands::edit;
 use crate::filecheck::matcher::{COMMENT_PREFIXES, Scanner};
 use crate::model::{Code, FailureKind, TestResult};
 use crate::plan::{Plan, Test};
-use crate::shell::syntax::{self, Pipeline, Redirect, Word};
+use crate::shell::ShellMode;
+use crate::shell::syntax::{self, Redirect, Word};
 use crate::{files, text};
 
 const RUN: &str = "RUN:";
@@ -329,28 +330,35 @@ fn capture(trial: &Trial, test: &Test, diff: &Command) -> Result<Option<Vec<u8>>
     Ok(edit::read(file.path()).ok().filter(|_| has_passed(&result)))
 }
 
-/// Why a tool fails whose status a `;` before the `diff` hides. Its output may be cut short.
+/// The failure of a command before a `;` on the `diff`'s line, which the shell ignores.
 fn ignored_failure(trial: &Trial, test: &Test, diff: &Command) -> Result<Option<String>, Refusal> {
+    // For bash, a `;` may be inside a group or a loop, where the line cannot be cut.
+    if test.shell != ShellMode::Internal {
+        return Ok(None);
+    }
     let command = &test.lines[diff.line].command;
     let whole = syntax::parse(command).unwrap_or_default().pipelines;
-    let calls = || diff.analysis.calls.iter();
-    let has = |pipeline: &Pipeline, call: &Call| pipeline.commands.contains(&call.command);
+    let mut start = 0;
     for end in command.find_iter(";") {
         let before = syntax::parse(&command[..end]).unwrap_or_default().pipelines;
-        let Some(last) = before.last().filter(|_| whole.starts_with(&before)) else {
+        if before.len() <= start || !whole.starts_with(&before) {
             continue;
-        };
-        if before.iter().any(|it| has(it, diff.call)) {
-            break;
         }
-        // A builtin, as in `rm %t; ...`, is often meant to fail.
-        if calls().any(|call| has(last, call) && !call.is_built_in && !is_diff(call)) {
-            let result = trial.run(&ending_with(test, diff.line, command[..end].into()))?;
-            if !has_passed(&result) {
-                let why = result.reason.map(|it| it.message).unwrap_or_default();
-                let why = trial.draft.with_real_paths(why.as_bytes());
-                return Ok(Some(text::printable(&why)));
-            }
+        let list = &before[std::mem::replace(&mut start, before.len())..];
+        let is_in_list = |call: &&Call| list.iter().any(|it| it.commands.contains(&call.command));
+        let calls = Vec::from_iter(diff.analysis.calls.iter().filter(is_in_list));
+        if is_in_list(&diff.call) {
+            break;
+        } else if calls.iter().any(|call| is_diff(call))
+            || (calls.iter()).all(|call| matches!(call.name(), "rm" | "mkdir"))
+        {
+            continue;
+        }
+        let result = trial.run(&ending_with(test, diff.line, command[..end].into()))?;
+        if !has_passed(&result) {
+            let why = result.reason.map(|it| it.message).unwrap_or_default();
+            let why = trial.draft.with_real_paths(why.as_bytes());
+            return Ok(Some(text::printable(&why)));
         }
     }
     Ok(None)

@@ -109,9 +109,7 @@ pub(super) enum GoldenFault {
     IgnoresLines,
     #[error("there is no output to take the place of {name}: {failure}")]
     NoOutput { name: String, failure: String },
-    #[error(
-        "a tool fails before the `diff`, so its output does not replace {name}: {failure}; if it is meant to fail, put `not` before it"
-    )]
+    #[error("a command fails before the `diff`, so {name} is kept: {failure}")]
     FailsBeforeDiff { name: String, failure: String },
     #[error("{0} holds checks or lit's directives, which an update would lose")]
     HoldsDirectives(String),

@@ -78,6 +78,18 @@ fn pipes_relative_paths_and_several_diffs_are_followed() {
 }
 
 #[test]
+fn a_semicolon_in_a_suite_for_bash_does_not_stop_an_update() {
+    for lines in ["for i in 1; do echo new; done", "rm %t; echo new"] {
+        let suite = with_golden(&format!(
+            "; RUN: {lines} > %t; diff %t %S/Inputs/deep/out\n"
+        ));
+        suite.file("lit.toml", "shell = 'bash'\nsuffixes = ['.ll']\n");
+        update(&suite).gives("a.ll=FIXED");
+        assert_eq!(suite.read("Inputs/deep/out"), "new\n");
+    }
+}
+
+#[test]
 fn line_endings_that_diff_overlooks_are_kept() {
     let suite = with_golden("; RUN: echo new | diff --strip-trailing-cr - %S/Inputs/deep/out\n");
     suite.file("Inputs/deep/out", "old\r\n");
@@ -123,11 +135,19 @@ fn an_update_that_would_lose_text_or_not_pass_is_refused() {
         ),
         (
             "sh -c 'echo new; exit 3' > %t; diff %t GOLD",
-            "a tool fails before the `diff`",
+            "a command fails before the `diff`",
         ),
         (
             "sh -c 'echo new; kill -SEGV $$' | cat > %t; true; cat %t | diff - GOLD",
-            "a tool fails before the `diff`",
+            "a command fails before the `diff`",
+        ),
+        (
+            "sh -c 'echo new; exit 3' > %t && rm -f %t.x; diff %t GOLD",
+            "a command fails before the `diff`",
+        ),
+        (
+            "cat %S/Inputs/test %S/Absent > %t; diff %t GOLD",
+            "a command fails before the `diff`",
         ),
         ("echo new | diff -I '#' - GOLD", "ignores some lines"),
         ("mkdir %t && diff -r %t %S/Inputs", "compares directories"),
