@@ -35,7 +35,7 @@ pub(super) fn programs(plan: &Plan, toolchain: &Toolchain) -> Vec<String> {
         }
     }
     lines.extend((others > 0).then(|| format!("Using {}", text::count(others, "other program"))));
-    lines.extend(feature_problems(plan));
+    lines.extend(feature_problems(plan).into_iter().map(String::from));
     lines
 }
 
@@ -60,16 +60,15 @@ fn describe(program: &UsedProgram) -> String {
 }
 
 /// Why the features that come from llc are missing. An llc that nothing has needed is not started.
-fn feature_problems(plan: &Plan) -> BTreeSet<String> {
-    let mut seen = BTreeSet::new();
+fn feature_problems(plan: &Plan) -> BTreeSet<&str> {
     let installations = (plan
         .tests
         .iter()
         .map(|test| &test.file.settings.installation))
-    .filter(|installation| installation.gives_features && seen.insert(&installation.llc));
+    .filter(|installation| installation.gives_features);
     let problems = installations.filter_map(|installation| match installation.llc {
-        Some(_) => installation.failure().map(String::from),
-        None => Some("No llc was found, so no target is a feature".into()),
+        Some(_) => installation.failure(),
+        None => Some("No llc was found, so no target is a feature"),
     });
     problems.collect()
 }

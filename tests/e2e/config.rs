@@ -155,9 +155,10 @@ fn a_broken_llc_does_not_turn_tests_unsupported() {
 fn llc_is_asked_for_its_version_only_if_a_test_needs_it() {
     let suite = Suite::of("RUN: true");
     suite.script("bin/llc", "echo libLLVM is missing; exit 127");
-    let run = || suite.run(["--path", "bin"]);
+    let run = || suite.run(["--path", "bin", "--order", "lexical"]);
     run().exits(0).never_says("libLLVM is missing");
-    suite.file("b.t", "RUN: not llc 2>&1 | count 1");
+    suite.file("z/b.t", "RUN: not llc 2>&1 | count 1");
+    suite.file("z/lit.local.toml", "path = ['.']");
     run().exits(0).says("its features are unknown");
 }
 
