@@ -31,12 +31,12 @@ pub(crate) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 
 /// Reads a regular file, refusing any other kind and more than `limit` bytes.
 pub(crate) fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let file = open(path)?;
-    let metadata = file.metadata().noted()?;
+    let metadata = path.metadata().noted()?;
+    // Even opening a named pipe would disturb its writer.
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    read_to_limit(&file, &metadata, limit, &|| false).noted()
+    read_to_limit(&open(path)?, &metadata, limit, &|| false).noted()
 }
 
 /// Opens for `read_all`, without waiting for the writer of a named pipe.

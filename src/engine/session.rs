@@ -131,8 +131,8 @@ impl<'a> Session<'a> {
     pub fn discover(&self, paths: &[PathBuf]) -> Result<Vec<TestFile>> {
         let found = thread::scope(|scope| {
             // It takes a process to learn whether commands can be observed. That is done
-            // meanwhile, unless the system's limits are tight.
-            if self.access == Access::Claim && self.max_workers == self.options.workers {
+            // meanwhile, if the system's limits are known to leave room for two workers.
+            if self.access == Access::Claim && self.max_workers > 1 {
                 let _ = thread::Builder::new().spawn_scoped(scope, || self.observing());
             }
             discovery::discover(paths, &self.options.config)
