@@ -14,7 +14,7 @@ use super::trial::{Trial, describe_failure, has_passed};
 use crate::analysis::{Call, LineAnalysis};
 use crate::commands::edit;
 use crate::filecheck::matcher::{COMMENT_PREFIXES, Scanner};
-use crate::model::{Code, FailureKind, TestResult};
+use crate::model::{Code, FailureKind, Reason, TestResult};
 use crate::plan::{Plan, Test};
 use crate::shell::ShellMode;
 use crate::shell::syntax::{self, Redirect, Word};
@@ -81,12 +81,7 @@ pub(super) fn update(trial: &mut Trial) -> Result<(), Refusal> {
         };
         let name = expected.name();
         if output.is_empty() {
-            let failure = result.runs[index]
-                .reason
-                .as_ref()
-                .map(|it| it.message.as_bytes());
-            let failure =
-                text::printable(&trial.draft.with_real_paths(failure.unwrap_or_default()));
+            let failure = message_of(result.runs[index].reason.as_ref(), trial);
             return Err(at_line(GoldenFault::NoOutput { name, failure }));
         }
         if expected.slice.is_none() && old.contains_str(RUN) && !output.contains_str(RUN) {
@@ -356,12 +351,16 @@ fn ignored_failure(trial: &Trial, test: &Test, diff: &Command) -> Result<Option<
         }
         let result = trial.run(&ending_with(test, diff.line, command[..end].into()))?;
         if !has_passed(&result) {
-            let why = result.reason.map(|it| it.message).unwrap_or_default();
-            let why = trial.draft.with_real_paths(why.as_bytes());
-            return Ok(Some(text::printable(&why)));
+            return Ok(Some(message_of(result.reason.as_ref(), trial)));
         }
     }
     Ok(None)
+}
+
+/// The reason's message, with the real paths in place of the trial's.
+fn message_of(reason: Option<&Reason>, trial: &Trial) -> String {
+    let message = reason.map_or("", |reason| &reason.message);
+    text::printable(&trial.draft.with_real_paths(message.as_bytes()))
 }
 
 /// A plan of the test up to one of its lines, which runs `command` instead.
