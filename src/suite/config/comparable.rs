@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::environment::TEMP_VARIABLES;
 use super::suite::Settings;
-use crate::{shell, shortage};
+use crate::shell;
 
 /// The inherited variables that change what a tool does, besides those that end in `SAN_OPTIONS`.
 const DECISIVE_VARIABLES: [&str; 3] = ["FILECHECK_OPTS", "GTEST_FILTER", "QEMU_CPU"];
@@ -78,9 +78,7 @@ pub(crate) fn describes_machine(name: &OsStr, value: &OsStr) -> bool {
 /// A config file's text, whatever its line ends. A TOML file is also without its comments, and
 /// without the keys that say where this machine keeps things.
 pub(crate) fn comparable_text(path: &Path) -> Option<String> {
-    let bytes = shortage::is_file(path)
-        .then(|| crate::files::read_at_most(path, 16 << 20))?
-        .ok()?;
+    let bytes = crate::files::read_regular(path, 16 << 20).ok()?;
     let text = crate::text::printable(&bytes);
     let text = text.trim_start_matches('\u{feff}').trim_end();
     let table = (path.extension() == Some("toml".as_ref())).then(|| text.parse::<toml::Table>());
